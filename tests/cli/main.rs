@@ -3,18 +3,24 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adjudicate;
 mod agreement;
+mod batch;
 mod builtins;
+mod cache;
 mod compare;
 mod compatibility;
 mod contexts;
 mod dataset;
 mod dataset_build;
 mod dataset_pull;
+mod hub;
+mod judge;
 mod network;
 mod plugin;
 mod provider_faults;
 mod providers;
+mod replies;
 mod report;
 mod resume;
 mod review;
@@ -24,5 +30,6 @@ mod sandbox;
 mod score;
 mod secrecy;
 mod shards;
+mod show;
 mod sources;
 mod verify;

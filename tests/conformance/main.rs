@@ -7,6 +7,7 @@ mod contexts;
 mod dataset;
 mod diffs;
 mod embed;
+mod import;
 mod report;
 mod score;
 mod similarity;

@@ -4,6 +4,10 @@
 mod support;
 
 mod browser;
+mod command;
 mod guests;
+mod local_model;
 mod registry;
 mod sarif;
+mod sdk;
+mod tools;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::folder::manifest::{ContextOrigin, ContextPlan, Identity, Manifest, Participant, PluginUse};
+use crate::storage::folder::manifest::{ContextOrigin, ContextPlan, Manifest, Participant};
+use crate::values::identity::{Identity, PluginUse};
 
 /// How much the host knows of what a reviewer could reach. Each kind has leaderboards of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

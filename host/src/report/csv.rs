@@ -7,7 +7,7 @@ use super::Report;
 use super::conditions::listed;
 use super::leaderboard::Leaderboard;
 use super::summary::{Group, Means, Summary};
-use crate::terminal;
+use crate::values::words::plain;
 
 const REPORT_COLUMNS: &str = "table leaderboard dataset judge embedder access entry context difficulty language rank \
     complete tasks records failed failed_by_strategy unfinished retries copied_wording strict_scored strict_score \
@@ -31,7 +31,7 @@ fn cell(value: &Value) -> String {
         return if value.is_null() { String::new() } else { value.to_string() };
     };
     // A spreadsheet set to split at semicolons starts a cell after each one.
-    let parts = terminal::plain(text).replace(['\n', '\t'], " ");
+    let parts = plain(text).replace(['\n', '\t'], " ");
     let is_formula =
         |part: &str| part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     let parts = parts.split(';').map(|part| if is_formula(part) { format!("'{part}") } else { part.to_owned() });

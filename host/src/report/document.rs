@@ -4,7 +4,7 @@
 use console::{Alignment, measure_text_width, pad_str, style};
 
 use super::notes::Note;
-use crate::terminal;
+use crate::values::words::plain;
 
 const WIDTH: usize = 100;
 const GAP: &str = "  ";
@@ -46,7 +46,7 @@ pub enum Kind {
 
 impl Column {
     pub fn new(head: &str, kind: Kind, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let line = |text: &str| terminal::plain(text).replace(['\n', '\t', '\u{2028}', '\u{2029}'], " ");
+        let line = |text: &str| plain(text).replace(['\n', '\t', '\u{2028}', '\u{2029}'], " ");
         Self { head: line(head), kind, cells: cells.into_iter().map(|cell| line(cell.as_ref())).collect() }
     }
 
@@ -173,7 +173,7 @@ fn note_for_terminal(note: &Note) -> String {
 
 fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for word in terminal::plain(text).split_whitespace() {
+    for word in plain(text).split_whitespace() {
         match lines.last_mut().filter(|line| measure_text_width(line) + measure_text_width(word) < width) {
             Some(line) => *line = format!("{line} {word}"),
             None => lines.push(word.to_owned()),
@@ -210,7 +210,7 @@ fn markdown(text: &str) -> String {
 
 /// The start of a text, on one line.
 pub fn excerpt(text: &str, longest: usize) -> String {
-    let line = terminal::plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
     if line.chars().count() <= longest { line } else { line.chars().take(longest - 1).chain(['…']).collect() }
 }
 
@@ -223,7 +223,7 @@ pub fn percent(share: Option<f64>) -> String {
 }
 
 pub fn share_with_counts(part: usize, whole: usize) -> String {
-    match crate::stats::ratio(part as f64, whole as f64) {
+    match crate::values::stats::ratio(part as f64, whole as f64) {
         None => NONE.to_owned(),
         share => format!("{} ({part} of {whole})", percent(share)),
     }

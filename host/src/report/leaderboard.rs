@@ -6,9 +6,10 @@ use super::conditions::{self, Access, Difference};
 use super::notes::{self, Note};
 use super::results::{self, Results, without_judge};
 use super::summary::Summary;
-use crate::folder::manifest::{Identity, Manifest};
-use crate::score::Protocol;
-use crate::stats::{self, Cluster};
+use crate::storage::folder::manifest::Manifest;
+use crate::values::identity::Identity;
+use crate::values::score::Protocol;
+use crate::values::stats::{self, Cluster};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Leaderboard {

@@ -1,6 +1,6 @@
 //! Results that people can read: leaderboards, comparisons, judge agreement and the HTML page.
 //!
-//! `open` finds entries, and [`results::Results`] holds an entry's numbers without its texts. From
+//! [`results::Results`] holds an entry's numbers without its texts. From
 //! those come a [`Report`], a [`compare::Comparisons`] or an [`agreement::Agreement`], which is what
 //! `--json` prints. Every other format is drawn from that value alone, so what is left out of it
 //! shows nowhere; only the page's task views go back to the records.
@@ -13,7 +13,6 @@ pub mod document;
 pub mod html;
 mod leaderboard;
 pub mod notes;
-pub mod open;
 mod problems;
 mod published;
 pub mod results;
@@ -31,7 +30,8 @@ use self::published::Published;
 use self::results::Results;
 use self::summary::Summary;
 use self::tables::Detail;
-use crate::{files, folder, terminal};
+use crate::storage::files;
+use crate::storage::folder;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Report {
@@ -88,43 +88,6 @@ impl Printable for Report {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-enum Format {
-    Table,
-    Json,
-    #[value(alias = "md")]
-    Markdown,
-    Csv,
-}
-
-#[derive(Debug, clap::Args)]
-pub struct OutputArgs {
-    /// How to print the results
-    #[arg(long, value_enum, default_value = "table", ignore_case = true)]
-    format: Format,
-    /// Short for `--format json`
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
-    /// Leave out ground truth and all that could reveal it, for a private dataset
-    #[arg(long)]
-    hide_ground_truth: bool,
-}
-
-impl OutputArgs {
-    pub fn ground_truth(&self) -> GroundTruth {
-        if self.hide_ground_truth { GroundTruth::Hidden } else { GroundTruth::Shown }
-    }
-
-    pub fn print(&self, result: &impl Printable) -> Result<()> {
-        match if self.json { Format::Json } else { self.format } {
-            Format::Table => terminal::output(result.document().for_terminal()),
-            Format::Json => terminal::output_json(result),
-            Format::Markdown => terminal::output(result.document().as_markdown()),
-            Format::Csv => terminal::output(result.csv()?.trim_end()),
-        }
-    }
-}
-
 /// Writes the run's `summary.json`, whose only timings are under keys named `latency_ms`. Gives the
 /// folders of the complete entries.
 pub fn finish(run: &Path) -> Result<Vec<PathBuf>> {
@@ -134,12 +97,14 @@ pub fn finish(run: &Path) -> Result<Vec<PathBuf>> {
     Ok(results.into_iter().filter(|results| results.unfinished() == 0).map(|results| results.folder).collect())
 }
 
-/// Prints what [`finish`] wrote, as it is or as leaderboards.
-pub fn print_run(run: &Path, json: bool) -> Result<()> {
-    let report: Report = files::read_json(&run.join(folder::SUMMARY))?;
-    if json {
-        terminal::output_json(&report)
-    } else {
-        terminal::output(tables::document(&report, Detail::Brief).for_terminal())
+impl Report {
+    /// What [`finish`] wrote.
+    pub fn of_run(run: &Path) -> Result<Self> {
+        files::read_json(&run.join(folder::SUMMARY))
+    }
+
+    /// The leaderboards alone.
+    pub fn brief(&self) -> Document {
+        tables::document(self, Detail::Brief)
     }
 }

@@ -9,7 +9,7 @@ use super::document::{decimal, excerpt};
 use super::leaderboard::Leaderboard;
 use super::problems::{Problem, ProblemKind};
 use super::summary::{COPIED_WORDS_FLAG, Summary};
-use crate::terminal::count;
+use crate::values::words::count;
 
 const ESTIMATES: &str = "Scores are estimates: the `similarity` judge compares embeddings and doesn't reason about \
                              code, so it misses most fabrications. `--judge-model` has a language model judge instead.";

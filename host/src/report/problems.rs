@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::results::Results;
-use crate::folder::record::{Blame, Status};
+use crate::storage::folder::record::{Blame, Status};
 
 /// Of each kind.
 const MOST_PROBLEMS: usize = 10;

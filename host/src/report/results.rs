@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::document::excerpt;
-use crate::dataset;
-use crate::digest::Digest;
-use crate::files;
-use crate::folder::entry::Entry;
-use crate::folder::record::{Record, Shown, StageUsage, Status};
-use crate::score::{Protocol, Score};
-use crate::stats::{self, Cluster};
-use crate::task::Task;
-use crate::terminal::hinted;
+use crate::storage::dataset;
+use crate::storage::files;
+use crate::storage::folder::entry::Entry;
+use crate::storage::folder::record::{Record, StageUsage, Status};
+use crate::values::digest::Digest;
+use crate::values::score::{Protocol, Score};
+use crate::values::stats::{self, Cluster};
+use crate::values::task::Shown;
+use crate::values::task::Task;
+use crate::values::words::hinted;
 
 const LONGEST_CAUSE: usize = 400;
 

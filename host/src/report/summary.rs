@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::conditions::Access;
 use super::problems::{Problem, problems};
 use super::results::{Results, Row};
-use crate::folder::manifest::Shard;
-use crate::folder::record::{Blame, StageUsage, Status};
-use crate::score::{Protocol, Score};
-use crate::stats::{self, Cluster};
+use crate::storage::folder::manifest::Shard;
+use crate::storage::folder::record::{Blame, StageUsage, Status};
+use crate::values::score::{Protocol, Score};
+use crate::values::stats::{self, Cluster};
 
 /// Honest reviewers share a run of this many words with a comment now and then: of 420 real reviews
 /// three did, with 14 at most. So it takes one record in `COPIED_RECORDS`, or a much longer run.

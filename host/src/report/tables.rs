@@ -7,8 +7,8 @@ use super::document::{Column, Document, Kind, NONE, decimal, percent, share_with
 use super::leaderboard::Leaderboard;
 use super::notes::Note;
 use super::summary::{ContextSummary, Group, Scores, Summary};
-use crate::score::Protocol;
-use crate::terminal::count;
+use crate::values::score::Protocol;
+use crate::values::words::count;
 
 const BAR_WIDTH: usize = 20;
 const LEGEND: &str = "Strict counts only what the judge confirmed; Paper also pairs issues by place and wording. \

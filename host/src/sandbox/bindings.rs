@@ -10,7 +10,7 @@ pub use self::judge_world::reviewbox::plugin::{embed, judge_input, llm, log, set
 pub use self::reviewer_world::reviewbox::plugin::review_input;
 use super::request_line;
 use super::state::State;
-use crate::plugin::Role;
+use crate::services::plugin::Role;
 
 pub mod judge_world {
     wasmtime::component::bindgen!({

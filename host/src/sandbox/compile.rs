@@ -15,9 +15,9 @@ use wasmtime::component::Component;
 use wasmtime::{Config, Engine};
 
 use super::limits::Limits;
-use crate::digest::Digest;
-use crate::plugin::Plugin;
-use crate::{files, terminal};
+use crate::services::plugin::Plugin;
+use crate::storage::files;
+use crate::values::digest::Digest;
 
 /// The hidden command that [`serve`] is behind.
 pub const CHILD_COMMAND: &str = "internal-compile";
@@ -38,11 +38,11 @@ pub async fn load(engine: &Engine, plugin: &Plugin, limits: &Limits) -> Result<C
     if let Ok(entry) = std::fs::read(&path) {
         match entry.split_at_checked(Sha256::output_size()) {
             Some((sum, code)) if sum == checksum(&key, code) => return deserialize(engine, code),
-            _ => terminal::warn(format!("the compiled copy of {} is damaged; compiling it again", plugin.name)),
+            _ => tracing::warn!("the compiled copy of {} is damaged; compiling it again", plugin.name),
         }
     }
     if plugin.bytes.len() > SLOW_SIZE {
-        terminal::note(format!("compiling {} (only the first time)", plugin.name));
+        tracing::info!("compiling {} (only the first time)", plugin.name);
     }
     let code = compile_in_child(&plugin.bytes, limits).await?;
     save(&path, &key, &code);
@@ -51,7 +51,7 @@ pub async fn load(engine: &Engine, plugin: &Plugin, limits: &Limits) -> Result<C
 
 fn save(path: &Path, key: &Digest, code: &[u8]) {
     if let Err(error) = files::write(path, [&checksum(key, code), code].concat()) {
-        terminal::warn(format!("{error:#}; the next run will compile this plugin again"));
+        tracing::warn!("{error:#}; the next run will compile this plugin again");
     }
 }
 

@@ -4,7 +4,7 @@
 use super::Interruption;
 use super::bindings::embed;
 use super::state::State;
-use crate::plugin::metadata::Capability;
+use crate::services::plugin::metadata::Capability;
 
 impl embed::Host for State {
     fn embed(&mut self, texts: Vec<String>) -> wasmtime::Result<Result<Vec<Vec<f32>>, String>> {

@@ -13,7 +13,7 @@ use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 use super::meter::{Meter, Stop, Stopped};
 use super::network::{Failure, Request, Response};
 use super::{Guest, Interruption, Tape, tape};
-use crate::folder::store::Charge;
+use crate::storage::folder::store::Charge;
 
 /// With `--max-handles`, this bounds the host memory behind a guest's unsent bodies.
 const BODY_CHUNK: usize = 16 << 10;

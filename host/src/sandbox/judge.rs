@@ -10,8 +10,8 @@ use super::bindings::judge_world::JudgePluginPre;
 use super::bindings::{judge, judge_input};
 use super::state::State;
 use super::{Change, Guest, Interruption, Outcome, Tape};
-use crate::digest::Digest;
-use crate::review::{Comment, Issue, Label, Verdict};
+use crate::values::digest::Digest;
+use crate::values::review::{Comment, Issue, Label, Verdict};
 
 /// All that a judge can see.
 #[derive(Clone)]

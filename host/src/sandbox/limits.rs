@@ -10,7 +10,8 @@ const SECOND: u64 = 1000;
 macro_rules! limits {
     ($($(#[doc = $doc:literal])+ $name:ident: $unit:ident = $default:expr,)*) => {
         /// Sizes are bytes, and times are milliseconds.
-        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        #[serde(default, deny_unknown_fields)]
         pub struct Limits {
             $($(#[doc = $doc])+ pub $name: u64,)*
         }
@@ -21,21 +22,8 @@ macro_rules! limits {
             }
         }
 
-        #[derive(Clone, Debug, Default, clap::Args)]
-        #[command(next_help_heading = "Limits")]
-        pub struct LimitArgs {
-            $(
-                #[arg(long, value_name = Unit::$unit.value_name(), value_parser = |text: &str| Unit::$unit.parse(text))]
-                #[arg(help = format!("{} [default: {}]", concat!($($doc),+).trim(), Unit::$unit.show($default)))]
-                $name: Option<u64>,
-            )*
-        }
-
-        impl LimitArgs {
-            pub fn resolve(&self) -> Limits {
-                Limits { $($name: self.$name.unwrap_or($default),)* }
-            }
-        }
+        /// Each limit's name, meaning and unit.
+        pub const ALL: &[(&str, &str, Unit)] = &[$((stringify!($name), concat!($($doc),+), Unit::$unit),)*];
 
         impl Limits {
             pub fn to_map(&self) -> BTreeMap<String, u64> {
@@ -121,14 +109,14 @@ pub fn as_usize(limit: u64) -> usize {
 }
 
 #[derive(Clone, Copy)]
-enum Unit {
+pub enum Unit {
     Size,
     Count,
     Seconds,
 }
 
 impl Unit {
-    fn value_name(self) -> &'static str {
+    pub fn value_name(self) -> &'static str {
         match self {
             Self::Size => "SIZE",
             Self::Count => "N",
@@ -136,7 +124,7 @@ impl Unit {
         }
     }
 
-    fn parse(self, text: &str) -> Result<u64, String> {
+    pub fn parse(self, text: &str) -> Result<u64, String> {
         let text = text.trim().replace('_', "").to_lowercase();
         let number = text.trim_end_matches(char::is_alphabetic);
         let (scale, example) = match (self, &text[number.len()..]) {
@@ -152,7 +140,7 @@ impl Unit {
             .ok_or(format!("expected {example}"))
     }
 
-    fn show(self, value: u64) -> String {
+    pub fn show(self, value: u64) -> String {
         match self {
             Self::Size => {
                 let units = [(GIB, "GiB"), (MIB, "MiB"), (1 << 10, "KiB")];

@@ -5,10 +5,10 @@ use serde_json::Value;
 use super::bindings::llm::{self, Error};
 use super::state::State;
 use super::{Guest, Interruption, abridge, tape, tokens};
-use crate::folder::store::Charge;
-use crate::input;
-use crate::models::{CallError, ChatRequest, Model, Reply};
-use crate::plugin::Role;
+use crate::services::models::{CallError, ChatRequest, Model, Reply};
+use crate::services::plugin::Role;
+use crate::storage::folder::store::Charge;
+use crate::storage::input;
 
 /// What a request without `max_tokens` is expected to get back, when money is set aside for it.
 const USUAL_OUTPUT_TOKENS: u64 = 4096;

@@ -7,9 +7,11 @@
 mod bindings;
 mod budget;
 mod clock;
+pub mod command;
 pub mod compile;
 mod driver;
 mod embed;
+pub mod gateway;
 mod http;
 mod judge;
 pub mod limits;
@@ -42,13 +44,13 @@ pub use self::source::Change;
 use self::state::State;
 pub use self::strategy::tokens;
 pub use self::tape::Tape;
-use crate::digest::Digest;
-use crate::embed::Embedder;
-use crate::folder::manifest::{Grants, PluginUse};
-use crate::folder::record::Usage;
-use crate::models::{Activity, Halt, Model};
-use crate::plugin::metadata::Capability;
-use crate::plugin::{Plugin, Role};
+use crate::services::embed::Embedder;
+use crate::services::models::{Activity, Halt, Model};
+use crate::services::plugin::metadata::Capability;
+use crate::services::plugin::{Plugin, Role};
+use crate::values::digest::Digest;
+use crate::values::identity::{Grants, PluginUse};
+use crate::values::usage::Usage;
 
 /// What all the instances of a process share.
 pub struct Sandbox {
@@ -123,7 +125,7 @@ pub enum Interruption {
 
 impl From<anyhow::Error> for Interruption {
     fn from(error: anyhow::Error) -> Self {
-        Self::Fatal(crate::terminal::one_line(&error))
+        Self::Fatal(crate::values::words::one_line(&error))
     }
 }
 

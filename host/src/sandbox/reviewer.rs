@@ -11,9 +11,9 @@ use super::bindings::reviewer_world::ReviewerPluginPre;
 use super::limits::Limits;
 use super::state::State;
 use super::{Change, Guest, Interruption, Outcome, Tape};
-use crate::digest::Digest;
-use crate::input;
-use crate::review::Issue;
+use crate::storage::input;
+use crate::values::digest::Digest;
+use crate::values::review::Issue;
 
 /// All that a reviewer can see.
 pub struct ReviewInput {

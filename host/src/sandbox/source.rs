@@ -11,8 +11,8 @@ use wasmtime::component::Resource;
 use super::bindings::source as wit;
 use super::state::State;
 use super::{Interruption, tape};
-use crate::source::{FileOutline, ReadError, Revision, SearchResult, Sources};
-use crate::task::PullRequest;
+use crate::services::source::{FileOutline, ReadError, Revision, SearchResult, Sources};
+use crate::values::task::PullRequest;
 
 /// A change as a plugin may see it.
 #[derive(Clone)]

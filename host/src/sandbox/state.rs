@@ -17,8 +17,8 @@ use super::log::LogStream;
 use super::memory::Allowance;
 use super::meter::{Meter, Stop};
 use super::{Ending, Guest, Interruption, Outcome, Tape, abridge, driver};
-use crate::digest::Digest;
-use crate::folder::record::Usage;
+use crate::values::digest::Digest;
+use crate::values::usage::Usage;
 
 /// How much a guest runs between two looks at the time.
 const FUEL_SLICE: u64 = 5_000_000;

@@ -4,7 +4,7 @@ pub use reviewbox_sdk::tokens;
 
 use super::bindings::context_world::ContextPluginPre;
 use super::{Change, Guest, Interruption, Outcome, Tape};
-use crate::digest::Digest;
+use crate::values::digest::Digest;
 
 impl Guest {
     pub fn build_context(

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::Interruption;
 use super::meter::{Meter, Stopped};
-use crate::digest::Digest;
-use crate::folder::store::{Charge, Receipt, StageId, Store};
+use crate::storage::folder::store::{Charge, Receipt, StageId, Store};
+use crate::values::digest::Digest;
 
 /// A reply from outside the sandbox.
 pub trait Reply: Serialize + DeserializeOwned {

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 
 use super::ratings::{Question, Ratings, Review, caught_vote};
-use crate::input::{BadInput, Fields, RowFile, some_of};
 use crate::report::notes::Note;
-use crate::terminal::{count, hinted};
+use crate::storage::input::{BadInput, Fields, RowFile};
+use crate::values::words::{count, hinted, some_of};
 
 /// One line of the file.
 struct Labelled {

@@ -16,9 +16,9 @@ use self::ratings::{Item, Question, Ratings};
 use super::GroundTruth;
 use super::notes::Note;
 use super::results::Results;
-use crate::folder;
-use crate::stats::{self, Confusion};
-use crate::terminal::hinted;
+use crate::storage::folder;
+use crate::values::stats::{self, Confusion};
+use crate::values::words::hinted;
 
 #[derive(Debug, Serialize)]
 pub struct Agreement {

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use crate::digest::Digest;
-use crate::folder::manifest::Manifest;
-use crate::folder::record::{Record, Status};
 use crate::report::document::excerpt;
 use crate::report::notes::Note;
 use crate::report::results::{Results, without_judge};
-use crate::review::Label;
-use crate::terminal::count;
-use crate::{files, stats};
+use crate::storage::files;
+use crate::storage::folder::manifest::Manifest;
+use crate::storage::folder::record::{Record, Status};
+use crate::values::digest::Digest;
+use crate::values::review::Label;
+use crate::values::stats;
+use crate::values::words::count;
 
 const LONGEST_EXCERPT: usize = 200;
 

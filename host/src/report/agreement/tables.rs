@@ -7,7 +7,7 @@ use super::{Agreement, Dispute, Level, RaterPair};
 use crate::report::document::{Column, Document, Kind, NONE, decimal, excerpt, percent};
 use crate::report::notes::Note;
 use crate::report::{Printable, csv};
-use crate::terminal::count;
+use crate::values::words::count;
 
 const DISPUTES_SHOWN: usize = 10;
 

@@ -5,16 +5,12 @@ use serde::Serialize;
 
 use super::{Comparison, Outcome, SideSummary};
 use crate::report::conditions::Condition;
-use crate::terminal::count;
+use crate::values::words::count;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug)]
 pub struct Gates {
-    /// Exit with 1 if a candidate is significantly worse than the baseline
-    #[arg(long)]
-    fail_if_worse: bool,
-    /// Exit with 1 if a candidate's score is below this, from 0 to 1
-    #[arg(long, value_name = "SCORE", value_parser = score)]
-    min_score: Option<f64>,
+    pub fail_if_worse: bool,
+    pub min_score: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -23,10 +19,6 @@ pub struct GateResult {
     candidate: String,
     pub passed: bool,
     reason: String,
-}
-
-fn score(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|score| (0.0..=1.0).contains(score)).ok_or("a score is a number from 0 to 1")
 }
 
 impl Gates {

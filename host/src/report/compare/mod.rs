@@ -13,10 +13,10 @@ pub use self::gates::Gates;
 use super::GroundTruth;
 use super::conditions::{self, Condition, Difference};
 use super::results::{self, RecordScores, Results};
-use crate::folder;
-use crate::score::Protocol;
-use crate::stats::{self, Cluster};
-use crate::terminal::hinted;
+use crate::storage::folder;
+use crate::values::score::Protocol;
+use crate::values::stats::{self, Cluster};
+use crate::values::words::hinted;
 
 const MOVES_SHOWN: usize = 10;
 

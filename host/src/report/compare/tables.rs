@@ -8,7 +8,7 @@ use crate::report::conditions::listed;
 use crate::report::document::{Column, Document, Kind, NONE, decimal};
 use crate::report::notes::{Note, estimates};
 use crate::report::{Printable, csv};
-use crate::terminal::count;
+use crate::values::words::count;
 
 const CSV_COLUMNS: &str = "baseline candidate protocol context complete tasks baseline_score candidate_score difference \
                            low high p_value p_adjusted outcome tasks_better tasks_worse unpaired differs";

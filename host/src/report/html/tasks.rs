@@ -6,14 +6,15 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::diff::{ShownDiff, cut};
-use crate::digest::Digest;
-use crate::files;
-use crate::folder::record::{Record, Shown, Status};
 use crate::report::results::{Results, Row};
-use crate::review::{Comment, Issue, Verdict};
-use crate::score::{Protocol, Score};
-use crate::stats;
-use crate::task::Task;
+use crate::storage::files;
+use crate::storage::folder::record::{Record, Status};
+use crate::values::digest::Digest;
+use crate::values::review::{Comment, Issue, Verdict};
+use crate::values::score::{Protocol, Score};
+use crate::values::stats;
+use crate::values::task::Shown;
+use crate::values::task::Task;
 
 const LONGEST_TEXT: usize = 100_000;
 const LONGEST_REMARK: usize = 10_000;

@@ -1,7 +1,6 @@
 //! A reviewer's way to its vendor's API: the granted hosts, their secrets, and a client that checks
 //! every redirect and every resolved address.
 
-mod policy;
 mod secret;
 
 use std::collections::BTreeSet;
@@ -17,9 +16,9 @@ use reqwest::dns::{Name, Resolve, Resolving};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-pub use self::policy::Host;
 pub use self::secret::Secret;
 use super::limits::as_usize;
+use crate::values::host::{self, Host};
 
 const MOST_REDIRECTS: usize = 5;
 
@@ -68,7 +67,7 @@ impl Network {
         }
         let hosts = Arc::new(hosts);
         // A proxy would resolve names where they can't be checked.
-        let builder = crate::net::client().no_proxy().redirect(reqwest::redirect::Policy::none());
+        let builder = crate::services::net::client().no_proxy().redirect(reqwest::redirect::Policy::none());
         let client = builder.dns_resolver(CheckedResolver(hosts.clone())).build()?;
         Ok(Self { hosts, secrets, client: Some(client) })
     }
@@ -117,7 +116,7 @@ impl Network {
 
     async fn read(&self, mut response: reqwest::Response, max_bytes: u64) -> Result<Response, Failure> {
         let broken = |_| Failure::Unreachable("got a reply that broke off".to_owned());
-        let body = crate::net::read_body(&mut response, as_usize(max_bytes))
+        let body = crate::services::net::read_body(&mut response, as_usize(max_bytes))
             .await
             .map_err(broken)?
             .ok_or(Failure::TooLarge)?;
@@ -184,7 +183,7 @@ impl Resolve for CheckedResolver {
         Box::pin(async move {
             let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
             let (allowed, refused): (Vec<SocketAddr>, Vec<_>) =
-                found.partition(|address| policy::allows_address(&hosts, address.ip()));
+                found.partition(|address| host::allows_address(&hosts, address.ip()));
             match refused.iter().min() {
                 Some(address) if allowed.is_empty() => Err(PrivateAddress(address.ip()).into()),
                 _ => Ok(Box::new(allowed.into_iter()) as _),

@@ -1,0 +1,1 @@
+//! Lets people extend the ground truth.

@@ -1,0 +1,147 @@
+//! `dataset build`: a dataset from GitHub, by the paper's method.
+//!
+//! A repository must reach a `quality` score, and each of its pull requests pass the `filters`,
+//! which take ground truth from the `discussion` by the `rubric`. What is kept is written as `rows`,
+//! `sources` and frozen contexts into `staging`. The `ledger` records every decision.
+
+mod change;
+mod contexts;
+mod discussion;
+mod filters;
+mod github;
+mod kinds;
+pub mod ledger;
+mod quality;
+mod repository;
+mod rows;
+mod rubric;
+mod settings;
+mod sources;
+mod split;
+mod staging;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+use url::Url;
+
+use self::contexts::Strategies;
+use self::github::GitHub;
+pub use self::github::Outage;
+use self::github::wire::Repository;
+use self::ledger::{Ledger, Reason, RepositoryOutcome};
+pub use self::settings::Settings;
+use self::settings::Window;
+use self::staging::{LEDGER, Staging};
+use crate::services::source::SourceSpec;
+use crate::storage::files;
+use crate::storage::folder::FORMAT;
+
+pub struct BuildSpec {
+    pub repositories: Vec<String>,
+    pub out: PathBuf,
+    pub api_url: Url,
+    pub refresh: bool,
+    pub retries: u32,
+    pub whole_repository: bool,
+    pub sources: SourceSpec,
+    pub settings: Settings,
+}
+
+struct Builder {
+    args: BuildSpec,
+    window: Window,
+    github: GitHub,
+    staging: Staging,
+    strategies: Strategies,
+}
+
+pub async fn build(mut args: BuildSpec) -> Result<Ledger> {
+    let window = args.settings.fix_window()?;
+    let staging = Staging::open(&args.out, args.refresh)?;
+    let github = GitHub::new(&args.api_url, args.retries, staging.answers.clone())?;
+    if staging.answers.exists() {
+        tracing::info!("using the answers that GitHub gave an earlier build here; `--refresh` asks again");
+    } else if !github.has_token() {
+        tracing::warn!("GITHUB_TOKEN is not set, and without a token GitHub allows 60 requests an hour");
+    }
+    let mut builder = Builder { args, window, github, staging, strategies: Strategies::load().await? };
+    let (found, mut outcomes) = builder.look_up().await?;
+    for repository in &found {
+        outcomes.push(builder.repository(repository, &id_prefix(repository, &found)).await?);
+    }
+    builder.finish(outcomes).await
+}
+
+/// The repository's name, with its owner's only where another repository has that name too.
+fn id_prefix(repository: &Repository, all: &[Repository]) -> String {
+    let name = |repository: &Repository| repository.full_name.rsplit('/').next().unwrap_or_default().to_owned();
+    match all.iter().filter(|other| name(other).eq_ignore_ascii_case(&name(repository))).count() {
+        1 => name(repository),
+        _ => repository.full_name.replace('/', "__"),
+    }
+}
+
+impl Builder {
+    /// The repositories that exist, each once, and the outcomes of those that don't.
+    async fn look_up(&mut self) -> Result<(Vec<Repository>, Vec<RepositoryOutcome>)> {
+        let (mut found, mut missing) = (Vec::<Repository>::new(), Vec::new());
+        for name in &self.args.repositories {
+            match self.github.repository(name).await? {
+                Some(repository) if found.iter().any(|other| other.full_name == repository.full_name) => {}
+                Some(repository) => found.push(repository),
+                None => {
+                    let dropped =
+                        Reason::NotFound.because("check its name, `--api-url`, and that the token may read it");
+                    tracing::warn!("{name}: {dropped}");
+                    missing.push(RepositoryOutcome {
+                        repo: name.clone(),
+                        dropped: Some(dropped),
+                        ..Default::default()
+                    });
+                }
+            }
+        }
+        Ok((found, missing))
+    }
+
+    async fn finish(self, repositories: Vec<RepositoryOutcome>) -> Result<Ledger> {
+        let Self { args: BuildSpec { settings, out, .. }, staging, .. } = self;
+        let mut funnel = BTreeMap::new();
+        for dropped in repositories.iter().flat_map(|repo| &repo.pull_requests).filter_map(|pull| pull.dropped.as_ref())
+        {
+            *funnel.entry(dropped.reason).or_default() += 1;
+        }
+        let tasks = repositories.iter().map(RepositoryOutcome::tasks).sum();
+        let complete = !funnel.contains_key(&Reason::Unfinished);
+        let mut ledger = Ledger {
+            format: FORMAT,
+            complete,
+            digest: None,
+            files_digest: None,
+            tasks,
+            split: None,
+            settings,
+            funnel,
+            repositories,
+        };
+        if tasks == 0 {
+            if !staging.has_earlier_dataset() {
+                files::write_json(&out.join(LEDGER), &ledger)?;
+            }
+            return Ok(ledger);
+        }
+        let dataset = staging.dataset().await?;
+        let ids = split::draw(dataset.tasks(), ledger.settings.split_size, ledger.settings.seed);
+        let split = format!("eval_{}", ids.len());
+        files::write_json(&staging.root.join(format!("evals/{split}.json")), &json!({"task_ids": ids}))?;
+        ledger.files_digest = Some(staging::files_digest(&staging.root, &split)?);
+        (ledger.digest, ledger.split) = (Some(dataset.identity().digest), Some(split));
+        drop(dataset);
+        files::write_json(&staging.root.join(LEDGER), &ledger)?;
+        staging.publish()?;
+        Ok(ledger)
+    }
+}

@@ -1,0 +1,98 @@
+//! Ships a task's changed files and those most likely to be related. Review comments play no part
+//! in the choice, or the list of files would give them away.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use reviewbox_sdk::Diff;
+
+use super::change::Change;
+use super::github::GitHub;
+use super::github::wire::TreeItem;
+use super::kinds;
+use crate::services::source;
+use crate::storage::files;
+
+const MOST_RELATED: usize = 20;
+
+pub async fn ship(github: &mut GitHub, repo: &str, change: &Change, folder: &Path) -> Result<()> {
+    let (base, head) = (folder.join("base"), folder.join("head"));
+    std::fs::create_dir_all(&head).with_context(|| format!("cannot write {}", head.display()))?;
+    let diff = Diff::parse(&change.diff);
+    for file in diff.files.iter().filter(|file| !file.is_binary && !source::is_link_or_submodule(file)) {
+        for (root, commit, path) in [(&base, &change.base, &file.old_path), (&head, &change.head, &file.new_path)] {
+            if let Some(path) = path.as_deref().filter(|path| stays_inside(path))
+                && let Some(text) = github.file(repo, commit, path, None).await?
+            {
+                files::write(&root.join(path), text)?;
+            }
+        }
+    }
+    let mut new_paths = diff.files.iter().filter_map(|file| file.new_path.as_deref()).peekable();
+    if new_paths.peek().is_some() && !new_paths.any(|path| stays_inside(path) && head.join(path).is_file()) {
+        let task = folder.file_name().unwrap_or_default().display();
+        tracing::warn!("{task}: GitHub gave no changed file as text, so its contexts have only the hunks");
+    }
+    let changed: BTreeSet<&str> = diff.files.iter().map(|file| file.path()).collect();
+    let purpose = format!("related to {}", change.base);
+    for item in github.survey(repo, &change.head, &purpose, |tree| related(tree, &changed)).await? {
+        if let Some(text) = github.file(repo, &change.head, &item.path, Some(&item.sha)).await? {
+            files::write(&base.join(&item.path), &text)?;
+            files::write(&head.join(&item.path), &text)?;
+        }
+    }
+    Ok(())
+}
+
+/// A path from the server must not lead out of the task's folder, on any system.
+fn stays_inside(path: &str) -> bool {
+    let is_name = |part: &str| {
+        !part.trim_end_matches(['.', ' ']).is_empty()
+            && part.len() <= 255
+            && !part.eq_ignore_ascii_case(".git")
+            && !part.contains(|c: char| c.is_control() || "\\:".contains(c))
+    };
+    path.split('/').all(is_name)
+}
+
+/// Tests named for a changed file, then source files in a changed file's folder.
+fn related(mut tree: Vec<TreeItem>, changed: &BTreeSet<&str>) -> Vec<TreeItem> {
+    let code = || changed.iter().filter(|path| kinds::language(path).is_some() && !kinds::is_test(path));
+    let subjects: BTreeSet<String> = code().map(|path| subject(path)).collect();
+    let folders: BTreeSet<&str> = code().map(|path| split(path).0).collect();
+    let tests_change = |path: &str| kinds::is_test(path) && subjects.contains(&subject(path));
+    let beside_change = |path: &str| folders.contains(split(path).0);
+    tree.retain(|TreeItem { path, .. }| {
+        let unchanged_code = kinds::language(path).is_some() && !changed.contains(path.as_str());
+        unchanged_code && stays_inside(path) && (beside_change(path) || tests_change(path))
+    });
+    tree.sort_by_cached_key(|item| (!tests_change(&item.path), kinds::is_test(&item.path), !beside_change(&item.path)));
+    tree.truncate(MOST_RELATED);
+    tree
+}
+
+fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// `cart` for `Cart.java`, `test_cart.py` and `cart.spec.ts`.
+fn subject(path: &str) -> String {
+    let stem = split(path).1.split('.').next().unwrap_or_default().to_lowercase();
+    let stem =
+        stem.trim_start_matches("test_").trim_end_matches("tests").trim_end_matches("test").trim_end_matches("spec");
+    stem.trim_end_matches(['_', '-']).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_cannot_leave_its_folder() {
+        assert!(stays_inside("a b/.github/c.py"));
+        for path in ["", "/etc/x", "../x", "a/../../x", "a/.. /x", "a\\..\\x", "C:/x", ".GIT/config", "a//b"] {
+            assert!(!stays_inside(path), "{path}");
+        }
+    }
+}

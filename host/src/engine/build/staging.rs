@@ -1,0 +1,131 @@
+//! The output folder. A dataset is made aside and then moved in, so a build that stops leaves the
+//! one before it as it was.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+
+use crate::services::catalog;
+use crate::storage::dataset::{Dataset, DatasetSpec};
+use crate::storage::files::{self, remove};
+use crate::storage::folder::RunFolder;
+use crate::values::digest::Digest;
+use crate::values::words::hinted;
+
+pub const LEDGER: &str = "build.json";
+const ROWS: &str = "prs.jsonl";
+const WORK: &str = ".build";
+/// Other tools make a `.build` too.
+const OWN_MARK: &str = ".build/reviewbox";
+/// There while the old dataset is being exchanged for the new one.
+const PUBLISHING_MARK: &str = ".build/publishing";
+const FOLDERS: [&str; 3] = ["annotations", "contexts", "sources"];
+
+pub struct Staging {
+    out: PathBuf,
+    /// Where the new dataset grows.
+    pub root: PathBuf,
+    /// Where GitHub's answers are kept.
+    pub answers: PathBuf,
+    rows: File,
+    _lock: RunFolder,
+}
+
+impl Staging {
+    pub fn open(out: &Path, refresh: bool) -> Result<Self> {
+        refuse_to_overwrite(out).map_err(|error| hinted(error, "choose another folder with `--out`"))?;
+        let work = out.join(WORK);
+        let lock = RunFolder::lock(&work)?;
+        files::write(&out.join(OWN_MARK), "")?;
+        files::write(&work.join(".gitignore"), "*\n")?;
+        let (root, answers) = (work.join("next"), work.join("answers"));
+        remove(&root)?;
+        if refresh {
+            remove(&answers)?;
+        }
+        let rows = fs::create_dir_all(&root).and_then(|()| File::create(root.join(ROWS)));
+        let rows = rows.with_context(|| format!("cannot write to {}", root.display()))?;
+        Ok(Self { out: out.to_owned(), root, answers, rows, _lock: lock })
+    }
+
+    pub fn add_row(&mut self, row: &Value) -> Result<()> {
+        self.rows
+            .write_all(format!("{row}\n").as_bytes())
+            .with_context(|| format!("cannot write to {}", self.root.display()))
+    }
+
+    /// The new dataset, read as a run would read it.
+    pub async fn dataset(&self) -> Result<Dataset> {
+        catalog::open(&at(&self.root)).await
+    }
+
+    /// A folder without `prs.jsonl` is no dataset, so that goes first and comes last.
+    pub fn publish(self) -> Result<()> {
+        let Self { out, root, rows, _lock, .. } = self;
+        drop(rows);
+        refuse_to_overwrite(&out)?;
+        let earlier: Value = files::read_json_if_present(&out.join(LEDGER))?.unwrap_or_default();
+        let earlier_split = earlier["split"].as_str().map(split_file);
+        let splits = files::list(&root.join("evals"))?;
+        for split in splits.iter().filter_map(|split| split.strip_prefix(&root).ok()) {
+            let is_own = earlier_split.as_deref().map(Path::new) == Some(split) || out.join(PUBLISHING_MARK).exists();
+            if !is_own && out.join(split).exists() {
+                let error = anyhow!("{} is in the way of the new split", out.join(split).display());
+                return Err(hinted(error, "rename it, and run the same command again"));
+            }
+        }
+        files::write(&out.join(PUBLISHING_MARK), "")?;
+        for part in [ROWS].into_iter().chain(FOLDERS).chain(earlier_split.as_deref()) {
+            remove(&out.join(part))?;
+        }
+        let parts =
+            FOLDERS.iter().map(|part| root.join(part)).chain(splits).chain([root.join(LEDGER), root.join(ROWS)]);
+        for part in parts.filter(|part| part.exists()) {
+            let place = out.join(part.strip_prefix(&root)?);
+            let moved = fs::create_dir_all(place.parent().unwrap_or(&out)).and_then(|()| fs::rename(&part, &place));
+            moved.with_context(|| format!("cannot write {}", place.display()))?;
+        }
+        remove(&out.join(PUBLISHING_MARK))?;
+        remove(&root)
+    }
+
+    pub fn has_earlier_dataset(&self) -> bool {
+        self.out.join(ROWS).exists()
+    }
+}
+
+/// Only a build's own unedited output is ever replaced.
+fn refuse_to_overwrite(out: &Path) -> Result<()> {
+    if out.join(PUBLISHING_MARK).exists() && !out.join(ROWS).exists() {
+        return Ok(());
+    }
+    if FOLDERS.iter().chain([&ROWS]).any(|part| out.join(part).exists()) {
+        let ledger: Value = files::read_json_if_present(&out.join(LEDGER))?.unwrap_or_default();
+        let built = ledger["files_digest"].as_str().zip(ledger["split"].as_str());
+        let (digest, split) = built.with_context(|| format!("{} holds files that no build wrote", out.display()))?;
+        let is_unedited = files_digest(out, split)?.to_string() == digest;
+        ensure!(is_unedited, "the dataset in {} was edited after it was built", out.display());
+    } else {
+        ensure!(out.join(OWN_MARK).exists() || files::list(out)?.is_empty(), "{} is not empty", out.display());
+    }
+    Ok(())
+}
+
+fn split_file(name: &str) -> String {
+    format!("evals/{}.json", files::safe_name(name))
+}
+
+/// Covers all that a later build would remove.
+pub fn files_digest(root: &Path, split: &str) -> Result<Digest> {
+    let split = split_file(split);
+    let parts = FOLDERS.into_iter().chain([ROWS, &split]).map(|part| root.join(part));
+    files::digest_all(root, parts.filter(|part| part.exists()), |_| false)
+}
+
+/// By its rows, since a folder called `sample` would be taken for the built-in one.
+fn at(root: &Path) -> DatasetSpec {
+    DatasetSpec { dataset: Some(root.join(ROWS)), ..DatasetSpec::default() }
+}

@@ -1,0 +1,1 @@
+//! Other benchmarks, in our layout.

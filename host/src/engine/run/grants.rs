@@ -1,0 +1,170 @@
+//! `--set`, `--allow`, `--allow-host` and `--secret`, each resolved to the one plugin it is for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::sandbox::Grant;
+use crate::sandbox::network::{Network, Secret};
+use crate::services::plugin::metadata::Capability;
+use crate::services::plugin::{Plugin, Role};
+use crate::storage::environment;
+use crate::storage::input;
+use crate::values::host::Host;
+use crate::values::words::hinted;
+
+/// Each is worded as its flag is.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GrantSpec {
+    pub set: Vec<String>,
+    pub allow: Vec<String>,
+    pub allow_host: Vec<String>,
+    pub secret: Vec<String>,
+    pub agent_max_tokens: Option<u32>,
+}
+
+#[derive(Default)]
+struct Given {
+    settings: BTreeMap<String, String>,
+    source: bool,
+    hosts: BTreeSet<Host>,
+    secrets: Vec<Secret>,
+}
+
+impl GrantSpec {
+    /// One grant for each plugin, without a model or an embedder.
+    pub fn resolve(&self, plugins: &[Plugin]) -> Result<Vec<Grant>> {
+        let mut given: Vec<Given> = plugins.iter().map(|_| Given::default()).collect();
+        let max_tokens = self.agent_max_tokens.map(|tokens| format!("reviewer.max_tokens={tokens}"));
+        for text in self.set.iter().chain(&max_tokens) {
+            let (name, value) = text.split_once('=').with_context(|| format!("--set {text} has no `=VALUE`"))?;
+            set(plugins, &mut given, name, value).with_context(|| format!("--set {name}"))?;
+        }
+        for text in &self.allow {
+            let (reviewer, grant) = for_reviewer(plugins, "--allow", text)?;
+            ensure!(grant == "source", "--allow {text}: the only such grant is `source`");
+            given[reviewer].source = true;
+        }
+        for text in &self.allow_host {
+            let (reviewer, host) = for_reviewer(plugins, "--allow-host", text)?;
+            given[reviewer].hosts.insert(host.parse().map_err(|cause| anyhow!("--allow-host: {cause}"))?);
+        }
+        for text in &self.secret {
+            let (reviewer, secret) = for_reviewer(plugins, "--secret", text)?;
+            let secret = read_secret(secret, &given[reviewer].hosts)?;
+            given[reviewer].secrets.push(secret);
+        }
+        let grant = |(plugin, given): (&Plugin, Given)| {
+            warn_of_unmet(plugin, &given);
+            let network = Network::new(given.hosts, given.secrets)?;
+            Ok(Grant { settings: given.settings, source: given.source, network, ..Grant::default() })
+        };
+        plugins.iter().zip(given).map(grant).collect()
+    }
+}
+
+fn set(plugins: &[Plugin], given: &mut [Given], name: &str, value: &str) -> Result<()> {
+    let readings = name.rmatch_indices('.').map(|(dot, _)| (&name[..dot], &name[dot + 1..]));
+    let named = |selector: &str| -> Vec<usize> {
+        let by_role = Role::ALL.into_iter().find(|role| role.to_string() == selector);
+        let fits = |plugin: &Plugin| by_role.map_or(is_named(plugin, selector), |role| plugin.role == role);
+        (0..plugins.len()).filter(|&at| fits(&plugins[at])).collect()
+    };
+    let mut readings = readings.map(|(selector, key)| (named(selector), key));
+    let Some((named, key)) = readings.find(|(named, _)| !named.is_empty()) else {
+        return Err(hinted(
+            anyhow!("it names none of the plugins"),
+            format!("write PLUGIN.KEY, with one of: {}", names(plugins)),
+        ));
+    };
+    let known = |at: &usize| plugins[*at].metadata.as_ref().map(|metadata| &metadata.settings);
+    let takers: Vec<usize> =
+        named.iter().copied().filter(|at| known(at).is_none_or(|keys| keys.contains_key(key))).collect();
+    let Some(&first) = takers.first() else {
+        let keys: Vec<&str> = named.iter().filter_map(known).flat_map(BTreeMap::keys).map(String::as_str).collect();
+        let advice = if keys.is_empty() { "it has none".to_owned() } else { format!("it has: {}", keys.join(", ")) };
+        return Err(hinted(anyhow!("{} has no setting `{key}`", plugins[named[0]].name), advice));
+    };
+    if let Some(&other) = takers.iter().find(|&&at| plugins[at].role != plugins[first].role) {
+        let (one, other) = (plugins[first].role, plugins[other].role);
+        return Err(hinted(
+            anyhow!("it names both a {one} and a {other}"),
+            format!("write `{one}.{key}` or `{other}.{key}`"),
+        ));
+    }
+    let value = match value.strip_prefix('@') {
+        Some(literal) if literal.starts_with('@') => literal.to_owned(),
+        Some(path) => input::read_text(Path::new(path))?.replace("\r\n", "\n"),
+        None => value.to_owned(),
+    };
+    for at in takers {
+        let range = plugins[at].metadata.as_ref().and_then(|metadata| metadata.ranges.get(key));
+        range.map_or(Ok(()), |range| range.check(&value))?;
+        given[at].settings.insert(key.to_owned(), value.clone());
+    }
+    Ok(())
+}
+
+/// By its name, or by the path that it was loaded from.
+fn is_named(plugin: &Plugin, selector: &str) -> bool {
+    let as_path =
+        selector.ends_with(".wasm") && Path::new(selector).file_stem().is_some_and(|stem| *stem == *plugin.name);
+    plugin.name == selector || as_path
+}
+
+fn names(plugins: &[Plugin]) -> String {
+    plugins.iter().map(|plugin| plugin.name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// Splits `[PLUGIN=]REST` into the reviewer's place and the rest. An error leaves out the rest,
+/// which may be a key that was typed by mistake.
+fn for_reviewer<'a>(plugins: &[Plugin], flag: &str, text: &'a str) -> Result<(usize, &'a str)> {
+    let (name, rest) = text.split_once('=').map_or((None, text), |(name, rest)| (Some(name), rest));
+    let fits = |plugin: &Plugin| name.is_none_or(|name| is_named(plugin, name));
+    let mut reviewers = (0..plugins.len()).filter(|&at| plugins[at].role == Role::Reviewer && fits(&plugins[at]));
+    match (reviewers.next(), reviewers.next(), name) {
+        (Some(reviewer), None, _) => Ok((reviewer, rest)),
+        (Some(first), Some(_), _) => Err(hinted(
+            anyhow!("{flag} must say which reviewer it is for"),
+            format!("write it like `{flag} {}=…`", plugins[first].name),
+        )),
+        (None, _, Some(name)) if !plugins.iter().any(fits) => {
+            bail!("{flag} names {name}, which is none of: {}", names(plugins))
+        }
+        (None, ..) => bail!(
+            "{flag} is only for a reviewer plugin: judges and context strategies never get HTTP, and always the source"
+        ),
+    }
+}
+
+fn read_secret(text: &str, granted: &BTreeSet<Host>) -> Result<Secret> {
+    let (variable, target) = text.split_once('@').context("--secret is written [PLUGIN=]VARIABLE@HOST[/HEADER]")?;
+    let (host, header) = target.split_once('/').map_or((target, None), |(host, header)| (host, Some(header)));
+    let host: Host = host.parse().map_err(|cause| anyhow!("--secret: {cause}"))?;
+    if !granted.contains(&host) {
+        return Err(hinted(
+            anyhow!("--secret is for {host}, which that reviewer may not reach"),
+            format!("add `--allow-host {host}`"),
+        ));
+    }
+    let key =
+        environment::variable(variable)?.with_context(|| format!("--secret: the variable {variable} is not set"))?;
+    Secret::new(host, header, &key).with_context(|| format!("--secret: cannot send {variable}"))
+}
+
+/// A plugin may do without what it asks for, so this is no error.
+fn warn_of_unmet(plugin: &Plugin, given: &Given) {
+    let name = &plugin.name;
+    if plugin.role == Role::Reviewer && plugin.declares(Capability::Source) && !given.source {
+        tracing::warn!(
+            "{name} asks to read the source, and will see only its context; `--allow {name}=source` lets it"
+        );
+    }
+    let asked = plugin.metadata.as_ref().and_then(|metadata| metadata.hosts.first());
+    if let Some(host) = asked.filter(|_| plugin.role == Role::Reviewer && given.hosts.is_empty()) {
+        tracing::warn!("{name} asks to reach {host}, and may not; `--allow-host {name}={host}` lets it");
+    }
+}

@@ -1,0 +1,198 @@
+//! Checks a run folder by making it again from its store, with no network.
+//!
+//! `replay` runs each plugin against its recorded host calls. The records are then scored and
+//! written into a scratch folder, which `compare` holds against the real one.
+
+mod compare;
+mod replay;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use futures_util::{StreamExt, stream};
+use serde::Serialize;
+
+use self::compare::Folders;
+pub use self::replay::Replayed;
+use self::replay::{Replayer, Seen};
+use super::assemble::{Outcomes, assemble};
+use crate::report;
+use crate::services::embed::Embedder;
+use crate::storage::dataset::Dataset;
+use crate::storage::files;
+use crate::storage::folder::entry::Entry;
+use crate::storage::folder::record::Record;
+use crate::storage::folder::store::Store;
+use crate::storage::folder::{self, SUMMARY, reference};
+use crate::values::identity::Identity;
+use crate::values::progress::Progress;
+use crate::values::words::{hinted, one_line};
+
+/// Enough records at once to fill the embedder's batches.
+const WIDTH: usize = 16;
+
+#[derive(Default, Serialize)]
+pub struct Findings {
+    pub records: usize,
+    /// Entries that have unfinished records. What they have is checked all the same.
+    pub incomplete_entries: usize,
+    /// Plugin runs that were done again.
+    pub replayed: usize,
+    /// Plugin runs that ended at `--timeout`, which no replay can be sure to repeat.
+    pub timed_out: usize,
+    pub differences: Vec<Difference>,
+}
+
+#[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Difference {
+    /// Relative to the run folder.
+    pub file: PathBuf,
+    pub cause: String,
+}
+
+pub struct Verifier {
+    run: PathBuf,
+    entries: Vec<Entry>,
+    embedders: BTreeMap<String, Embedder>,
+}
+
+/// Which records to replay. None matches all.
+pub struct Filter {
+    pub task: String,
+    pub entry: Option<String>,
+    pub context: Option<String>,
+    pub repeat: Option<u32>,
+}
+
+impl Verifier {
+    /// `model` is the embedder to use for entries that were not scored with `lexical`.
+    pub async fn open(run: &Path, model: &str) -> Result<Self> {
+        let entries = folder::entries(run)?;
+        ensure!(!entries.is_empty(), "{} is not a run folder: it has no entry with a manifest.json", run.display());
+        let mut embedders = BTreeMap::new();
+        for Identity { name, .. } in entries.iter().map(|entry| &entry.manifest.embedder) {
+            if !embedders.contains_key(name) {
+                embedders.insert(name.clone(), Embedder::open(if name == "lexical" { name } else { model }).await?);
+            }
+        }
+        Ok(Self { run: run.to_owned(), entries, embedders })
+    }
+
+    /// With a dataset, also checks that the stored tasks and frozen contexts are really its own.
+    pub async fn verify(&self, dataset: Option<Arc<Dataset>>) -> Result<Findings> {
+        let scratch = tempfile::tempdir()?;
+        let mut findings = Findings::default();
+        let seen = Arc::new(Seen::default());
+        for entry in &self.entries {
+            let name = PathBuf::from(entry.path.file_name().unwrap_or_default());
+            let copy = Entry { path: scratch.path().join(&name), manifest: entry.manifest.clone() };
+            copy.save_manifest()?;
+            match self.replayer(entry, dataset.clone(), seen.clone()).await {
+                Ok(replayer) => self.remake(entry, Arc::new(replayer), &copy, &mut findings).await?,
+                Err(error) => findings.differences.push(Difference { file: name, cause: one_line(&error) }),
+            }
+        }
+        findings.incomplete_entries = self.entries.len().saturating_sub(report::finish(scratch.path())?.len());
+        let folders = Folders { stored: &self.run, remade: scratch.path(), whole: findings.differences.is_empty() };
+        for name in files::list(scratch.path())?.iter().filter_map(|path| path.file_name()) {
+            folders.compare(Path::new(name), &mut findings.differences);
+        }
+        let is_ours = |path: &PathBuf| self.entries.iter().any(|entry| entry.path == *path);
+        for path in files::list(&self.run)?.iter().filter(|path| reference::is_entry(path) && !is_ours(path)) {
+            let cause = "it has no manifest.json, so there is nothing to replay".to_owned();
+            findings.differences.push(Difference { file: self.relative(path), cause });
+        }
+        for (file, cause) in Store::of_run(&self.run).damaged_files()? {
+            findings.differences.push(Difference { file: self.relative(&file), cause });
+        }
+        (findings.replayed, findings.timed_out) = seen.counts();
+        findings.differences.sort();
+        // A summary differs because of its parts, so those come first.
+        findings.differences.sort_by_key(|difference| difference.file == Path::new(SUMMARY));
+        Ok(findings)
+    }
+
+    /// Replays the matching records' plugins, for their logs.
+    pub async fn replay(&self, filter: &Filter) -> Result<Vec<(PathBuf, Result<Vec<Replayed>>)>> {
+        let mut replays = Vec::new();
+        for entry in
+            self.entries.iter().filter(|entry| filter.entry.as_ref().is_none_or(|name| *name == entry.manifest.name))
+        {
+            let replayer = Arc::new(self.replayer(entry, None, Arc::new(Seen::repeating_all())).await?);
+            for path in entry.record_files()? {
+                let record: Record = files::read_json(&path)?;
+                if filter.matches(&record) {
+                    let replayer = replayer.clone();
+                    let replayed = tokio::task::spawn_blocking(move || replayer.replay(&record)).await?;
+                    replays.push((self.relative(&path), replayed.map(|chain| chain.stages)));
+                }
+            }
+        }
+        ensure!(!replays.is_empty(), "{} has no such record of the task {}", self.run.display(), filter.task);
+        Ok(replays)
+    }
+
+    async fn replayer(&self, entry: &Entry, dataset: Option<Arc<Dataset>>, seen: Arc<Seen>) -> Result<Replayer> {
+        let manifest = &entry.manifest;
+        ensure!(
+            !manifest.rescored,
+            "it was made by `reviewbox score`, so it has no calls to replay; verify its original"
+        );
+        let embedder = self.embedders[&manifest.embedder.name].clone();
+        if embedder.identity().digest != manifest.embedder.digest {
+            let error = anyhow!("it was scored with another embedder, {}", manifest.embedder.name);
+            return Err(hinted(error, "give that model's folder with `--embedder`"));
+        }
+        if let Some(dataset) = &dataset {
+            ensure!(dataset.identity().digest == manifest.dataset.digest, "it was made from another dataset");
+        }
+        Replayer::load(entry, embedder, dataset, seen).await
+    }
+
+    async fn remake(
+        &self,
+        entry: &Entry,
+        replayer: Arc<Replayer>,
+        copy: &Entry,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let paths = entry.record_files()?;
+        let bar = Progress::of_items(&entry.manifest.name, paths.len() as u64);
+        let copy = Arc::new(copy.clone());
+        let remake = |path: PathBuf| {
+            let (replayer, copy) = (replayer.clone(), copy.clone());
+            tokio::task::spawn_blocking(move || (remake_record(&path, &replayer, &copy), path))
+        };
+        let mut results = stream::iter(paths).map(remake).buffer_unordered(WIDTH);
+        while let Some((result, path)) = results.next().await.transpose()? {
+            findings.records += 1;
+            bar.inc(1);
+            if let Err(error) = result {
+                findings.differences.push(Difference { file: self.relative(&path), cause: one_line(&error) });
+            }
+        }
+        reference::write_report(&copy)
+    }
+
+    fn relative(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.run).unwrap_or(path).to_owned()
+    }
+}
+
+fn remake_record(path: &Path, replayer: &Replayer, copy: &Entry) -> Result<()> {
+    let record: Record = files::read_json(path)?;
+    let chain = replayer.replay(&record)?;
+    chain.stages.iter().try_for_each(Replayed::check)?;
+    let outcomes = Outcomes::read(&replayer.store, &chain.trail.stored)?;
+    assemble(&replayer.embedder, &chain.task, chain.trail, outcomes)?.write(copy, &chain.task)
+}
+
+impl Filter {
+    fn matches(&self, record: &Record) -> bool {
+        record.task.id == self.task
+            && self.context.as_ref().is_none_or(|context| *context == record.context)
+            && self.repeat.is_none_or(|repeat| repeat == record.repeat)
+    }
+}

@@ -1,0 +1,5 @@
+//! The submission service.
+
+pub fn main() -> std::process::ExitCode {
+    std::process::ExitCode::FAILURE
+}

@@ -1,0 +1,141 @@
+//! Finds the change to review: in a file, on standard input, or in the current git repository.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use reviewbox_sdk::diff::Diff;
+
+use crate::front::terminal;
+use crate::sandbox::Change;
+use crate::services::source::{Sources, git};
+use crate::storage::input;
+use crate::values::task::PullRequest;
+use crate::values::words::{hinted, some_of};
+
+/// None when nothing has changed.
+pub fn read(named: Option<&str>) -> Result<Option<Change>> {
+    let piped = match named {
+        None if is_piped() => Some(read_stdin()?),
+        Some("-") => Some(read_stdin()?),
+        _ => None,
+    };
+    // A bare diff is taken to be of the working tree, for a plugin that reads the source.
+    let working_tree = || Sources::of_repository(".", "HEAD", None);
+    let (name, diff, sources) = match (piped, named) {
+        (Some(diff), _) => ("standard input", diff, working_tree()),
+        (None, Some(path)) if Path::new(path).exists() && !Path::new(path).is_dir() => {
+            (path, read_diff(path, File::open(path).with_context(|| format!("cannot read {path}"))?)?, working_tree())
+        }
+        (None, range) => {
+            let cause = range.map_or("there is no commit here to compare the working tree with".to_owned(), |range| {
+                format!("{range} is neither a file nor a git range here")
+            });
+            let range = range.unwrap_or("HEAD");
+            let advice = "give a diff file, `-`, or a range such as main...HEAD";
+            let (diff, sources) = of_range(range).map_err(|error| hinted(error.context(cause), advice))?;
+            (range, diff, sources)
+        }
+    };
+    if diff.trim().is_empty() {
+        terminal::note(format!("there are no changes to review in {name}"));
+        return Ok(None);
+    }
+    check(name, &diff)?;
+    Ok(Some(Change {
+        pull_request: Arc::new(PullRequest { diff, ..PullRequest::default() }),
+        sources: Arc::new(sources),
+    }))
+}
+
+/// A diff that is read only in part would pass a gate with the rest unseen.
+fn check(name: &str, text: &str) -> Result<()> {
+    let lone: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("Only in ")).collect();
+    if !lone.is_empty() {
+        terminal::warn(format!(
+            "files on one side only are not reviewed ({}); `diff -N` includes them",
+            some_of(&lone)
+        ));
+    }
+    let diff = Diff::parse(text);
+    let error = match diff.problems.first() {
+        Some(problem) => anyhow!("{name}:{}: {}", problem.line, problem.kind),
+        None if diff.files.is_empty() => anyhow!("{name} has no unified diff"),
+        None => return Ok(()),
+    };
+    Err(hinted(error, "make one with `git diff` or `diff -u`"))
+}
+
+/// Whether standard input is a pipe or a file, and not a terminal or /dev/null.
+fn is_piped() -> bool {
+    #[cfg(unix)]
+    return rustix::fs::fstat(std::io::stdin())
+        .is_ok_and(|stat| rustix::fs::FileType::from_raw_mode(stat.st_mode) != rustix::fs::FileType::CharacterDevice);
+    #[cfg(not(unix))]
+    return !std::io::IsTerminal::is_terminal(&std::io::stdin());
+}
+
+fn read_stdin() -> Result<String> {
+    read_diff("standard input", std::io::stdin())
+}
+
+/// A diff has the bytes of its files, in whatever encoding, and may have git's colours.
+fn read_diff(name: &str, reader: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    reader.take(input::LARGEST_FILE + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+    if bytes.first_chunk::<4>().is_some_and(|start| start.iter().all(|byte| matches!(byte, b'\n' | 0x1b | b' '..=b'~')))
+    {
+        bytes = String::from_utf8_lossy(&bytes).into_owned().into_bytes();
+    }
+    let text = input::decode(name, bytes)?;
+    Ok(if text.starts_with('\u{1b}') { console::strip_ansi_codes(&text).into_owned() } else { text })
+}
+
+/// As `git diff` reads it: `A..B`, `A...B` from where they parted, or `A` against the working tree.
+fn of_range(range: &str) -> Result<(String, Sources)> {
+    let (base, head) = match (range.split_once("..."), range.split_once("..")) {
+        (Some((base, head)), _) => {
+            let head = commit(head)?;
+            (git_text(&["merge-base", &commit(base)?, &head])?.trim().to_owned(), Some(head))
+        }
+        (None, Some((base, head))) => (commit(base)?, Some(commit(head)?)),
+        (None, None) => (commit(range)?, None),
+    };
+    if head.is_none() {
+        let untracked =
+            git_text(&["ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory"])?;
+        let untracked: Vec<&str> = untracked.lines().collect();
+        if !untracked.is_empty() {
+            terminal::warn(format!(
+                "untracked files are not reviewed ({}); `git add -N` includes them",
+                some_of(&untracked)
+            ));
+        }
+    }
+    // The flags undo settings that would change the diff's form.
+    let mut arguments = vec![
+        "diff",
+        "--no-color",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--no-relative",
+        "--src-prefix=a/",
+        "--dst-prefix=b/",
+        &base,
+    ];
+    arguments.extend(head.as_deref());
+    arguments.push("--");
+    Ok((git_text(&arguments)?, Sources::of_repository(".", &base, head.as_deref())))
+}
+
+fn commit(revision: &str) -> Result<String> {
+    ensure!(!revision.starts_with('-'), "a revision can't begin with a dash");
+    let revision = if revision.is_empty() { "HEAD" } else { revision };
+    Ok(git_text(&["rev-parse", "--verify", &format!("{revision}^{{commit}}")])?.trim().to_owned())
+}
+
+fn git_text(arguments: &[&str]) -> Result<String> {
+    Ok(String::from_utf8_lossy(&git::output(git::command().args(arguments))?).into_owned())
+}

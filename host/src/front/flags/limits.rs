@@ -1,0 +1,34 @@
+//! A flag for each limit.
+
+use clap::{Arg, ArgMatches, Command, Error};
+
+use crate::sandbox::limits::{ALL, Limits};
+
+#[derive(Clone, Debug, Default)]
+pub struct LimitArgs(pub Limits);
+
+impl clap::Args for LimitArgs {
+    fn augment_args(command: Command) -> Command {
+        let defaults = Limits::default().to_map();
+        command.next_help_heading("Limits").args(ALL.iter().map(|&(name, meaning, unit)| {
+            let flag = Arg::new(name).long(&*name.replace('_', "-").leak()).value_name(unit.value_name());
+            let help = format!("{} [default: {}]", meaning.trim(), unit.show(defaults[name]));
+            flag.help(help).value_parser(move |text: &str| unit.parse(text))
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for LimitArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, Error> {
+        let given = ALL.iter().filter_map(|&(name, ..)| Some((name.to_owned(), *matches.get_one(name)?)));
+        Ok(Self(Limits::from_map(&given.collect())))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), Error> {
+        Self::from_arg_matches(matches).map(|given| *self = given)
+    }
+}

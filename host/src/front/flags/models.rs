@@ -1,0 +1,88 @@
+//! Which models, and how they are called.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::services::models::{Limit, ModelSpec, Price, canonical};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Models")]
+pub struct ModelArgs {
+    /// A YAML file of models, providers and prices
+    #[arg(long, alias = "model-config", value_name = "FILE")]
+    pub models: Option<PathBuf>,
+    /// The reviewers' models: `provider/name`, ids of the models file, or `all` (which leaves out the judge)
+    #[arg(long, alias = "agent-models", value_name = "ID", num_args = 1.., value_delimiter = ',')]
+    pub model: Vec<String>,
+    /// The judge's model [default: the models file's]
+    #[arg(long, value_name = "ID")]
+    pub judge_model: Option<String>,
+    /// A model's price in US dollars per million input and output tokens
+    #[arg(long, value_name = "ID=IN,OUT", value_parser = parse_price)]
+    price: Vec<(String, Price)>,
+    /// The most calls in flight to a provider [default: no limit]
+    #[arg(long, value_name = "[PROVIDER=]N", value_parser = parse_limit)]
+    provider_concurrency: Vec<Limit>,
+    /// The most requests a minute to a provider [default: no limit]
+    #[arg(long, value_name = "[PROVIDER=]N", value_parser = parse_limit)]
+    requests_per_minute: Vec<Limit>,
+    /// How many more tries a call gets while its provider is busy or down [default: 6]
+    #[arg(long, value_name = "N")]
+    retries: Option<u32>,
+    /// How long one try may take [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    request_timeout: Option<Duration>,
+    #[arg(long, hide = true)]
+    use_anthropic_batch_agent: bool,
+    #[arg(long, hide = true)]
+    use_openai_batch_agent: bool,
+}
+
+impl From<ModelArgs> for ModelSpec {
+    fn from(
+        ModelArgs {
+            models,
+            model,
+            judge_model,
+            price,
+            provider_concurrency,
+            requests_per_minute,
+            retries,
+            request_timeout,
+            use_anthropic_batch_agent,
+            use_openai_batch_agent,
+        }: ModelArgs,
+    ) -> Self {
+        Self {
+            models,
+            model,
+            judge_model,
+            price,
+            provider_concurrency,
+            requests_per_minute,
+            retries,
+            request_timeout,
+            use_anthropic_batch_agent,
+            use_openai_batch_agent,
+        }
+    }
+}
+
+fn parse_limit(text: &str) -> Result<Limit> {
+    let (provider, number) = text.split_once('=').map_or((None, text), |(name, number)| (Some(name), number));
+    let most = number.trim().parse().context("a limit is a whole number from 1")?;
+    Ok(Limit { provider: provider.map(canonical), most })
+}
+
+fn parse_price(text: &str) -> Result<(String, Price)> {
+    let parts = text.rsplit_once('=').and_then(|(id, prices)| Some((id, prices.split_once(',')?)));
+    let (id, (input, output)) = parts.context("write it like openai/gpt-4o=2.50,10")?;
+    Ok((id.trim().into(), Price::parse(input, output)?))
+}
+
+fn parse_seconds(text: &str) -> Result<Duration> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).context("give a number of seconds above 0 and up to 86400")
+}

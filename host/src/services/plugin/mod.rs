@@ -1,0 +1,136 @@
+//! Plugins as files: finding one, and reading what it says of itself. Nothing here runs one.
+
+pub mod build;
+pub mod builtin;
+mod inspect;
+pub mod metadata;
+pub mod oci;
+pub mod scaffold;
+mod toolchain;
+
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
+
+use self::metadata::{Capability, Metadata};
+use crate::values::digest::Digest;
+use crate::values::words::hinted;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Reviewer,
+    Judge,
+    Context,
+}
+
+impl Role {
+    pub const ALL: [Self; 3] = [Self::Reviewer, Self::Judge, Self::Context];
+
+    /// The interface of `reviewbox:plugin` that a plugin of this role exports.
+    pub fn interface(self) -> &'static str {
+        match self {
+            Self::Reviewer => "review",
+            Self::Judge => "judge",
+            Self::Context => "strategy",
+        }
+    }
+
+    /// The role in a sentence.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Reviewer => "reviewer",
+            Self::Judge => "judge",
+            Self::Context => "context strategy",
+        }
+    }
+}
+
+/// The role as flags and files spell it.
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Self::Context { "context" } else { self.noun() })
+    }
+}
+
+/// A component that has a role and imports nothing forbidden to it.
+pub struct Plugin {
+    /// The built-in's name or the file's stem. The operator chooses it, so no plugin can pose as another.
+    pub name: String,
+    pub role: Role,
+    pub bytes: Vec<u8>,
+    pub digest: Digest,
+    /// The version of `reviewbox:plugin` that it was built against.
+    pub interface_version: String,
+    /// Imported interfaces, without their versions.
+    pub imports: Vec<String>,
+    pub metadata: Option<Metadata>,
+}
+
+impl Plugin {
+    /// Finds a built-in by name, or reads a file of at most `max_bytes`. With a role, checks that
+    /// the plugin has it.
+    pub async fn find(reference: &str, role: Option<Role>, max_bytes: u64) -> Result<Self> {
+        if reference.starts_with(oci::SCHEME) {
+            let plugin =
+                oci::fetch(reference, max_bytes).await.and_then(|(name, bytes)| Self::from_bytes(&name, bytes, role));
+            return plugin.with_context(|| format!("cannot use {reference}"));
+        }
+        let path = Path::new(reference);
+        let names_file = path.extension().is_some() || path.components().count() > 1;
+        if !names_file && let Some(bytes) = builtin::find(reference, role) {
+            return Self::from_bytes(reference, bytes.to_vec(), role)
+                .with_context(|| format!("cannot use `{reference}`"));
+        }
+        if !names_file && !path.exists() {
+            let error = anyhow!("there is no built-in {} called `{reference}`", role.map_or("plugin", Role::noun));
+            return Err(hinted(error, format!("name a .wasm file, or one of: {}", builtin::names(role).join(", "))));
+        }
+        let name = path.file_stem().unwrap_or(path.as_os_str()).to_string_lossy();
+        read_file(path, max_bytes)
+            .and_then(|bytes| Self::from_bytes(&name, bytes, role))
+            .with_context(|| format!("cannot use {reference}"))
+    }
+
+    pub fn from_bytes(name: &str, bytes: Vec<u8>, role: Option<Role>) -> Result<Self> {
+        let surface = inspect::surface(&bytes)?;
+        let (role, interface_version) = surface.role(role)?;
+        let metadata = surface.metadata.map(Metadata::parse).transpose()?;
+        let imports = surface.imports;
+        Ok(Self {
+            name: name.to_owned(),
+            role,
+            digest: Digest::of(&bytes),
+            bytes,
+            interface_version,
+            imports,
+            metadata,
+        })
+    }
+
+    /// Whether the plugin says that it needs the capability.
+    pub fn declares(&self, capability: Capability) -> bool {
+        self.metadata.as_ref().is_some_and(|metadata| metadata.capabilities.contains(&capability))
+    }
+
+    /// What it declares. Without metadata, what it imports, though some languages import everything.
+    pub fn asks_for(&self, capability: Capability) -> bool {
+        match self.metadata {
+            Some(_) => self.declares(capability),
+            None => self.imports.iter().any(|import| import == capability.interface()),
+        }
+    }
+}
+
+fn read_file(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > max_bytes {
+        bail!("it is over the limit of {max_bytes} bytes for a plugin (--max-plugin-size)");
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,244 @@
+//! The few calls of the OCI distribution API that one artifact needs.
+//!
+//! The registry may be a stranger's, so every reply is read up to a bound. `oci-client` reads
+//! manifests, tokens and errors whole, which is why it isn't used.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use bytes::Bytes;
+use regex::Regex;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION, WWW_AUTHENTICATE};
+use reqwest::{Client, RequestBuilder, Response, StatusCode, redirect};
+use serde_json::Value;
+use url::Url;
+
+use super::artifact::MANIFEST_TYPE;
+use super::credentials::{Credentials, how_to_log_in};
+use super::reference::Reference;
+use crate::services::net::{self, is_loopback};
+use crate::values::digest::Digest;
+use crate::values::progress::Progress;
+use crate::values::words::hinted;
+
+/// For a token or an error.
+const LARGEST_MESSAGE: u64 = 256 << 10;
+const MOST_REDIRECTS: usize = 10;
+const LONGEST_REQUEST: Duration = Duration::from_secs(1800);
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+
+/// Accepted only so that a container image is refused for what it is, and not as missing.
+const OTHER_MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
+    application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Pull,
+    Push,
+}
+
+enum Login {
+    Basic(Credentials),
+    Token(String),
+}
+
+/// One repository of one registry.
+pub struct Registry<'a> {
+    reference: &'a Reference,
+    access: Access,
+    url: Url,
+    client: Client,
+    login: Option<Login>,
+}
+
+impl<'a> Registry<'a> {
+    pub fn new(reference: &'a Reference, access: Access) -> Result<Self> {
+        let url = reference.url()?;
+        let home = url.clone();
+        let mut client = net::client().timeout(LONGEST_REQUEST).redirect(redirect::Policy::custom(move |attempt| {
+            match check_destination(&home, attempt.url()) {
+                Ok(()) if attempt.previous().len() <= MOST_REDIRECTS => attempt.follow(),
+                Ok(()) => attempt.error("the registry redirects too often"),
+                Err(error) => attempt.error(error),
+            }
+        }));
+        // An upload is silent for as long as it takes.
+        if access == Access::Pull {
+            client = client.read_timeout(LONGEST_SILENCE);
+        }
+        if is_loopback(&url) {
+            client = client.no_proxy();
+        }
+        Ok(Self { reference, access, url, client: client.build()?, login: None })
+    }
+
+    pub async fn manifest(&mut self, max_bytes: u64) -> Result<Vec<u8>> {
+        let request = self.client.get(self.manifest_url()?);
+        let response = self.call(request.header(ACCEPT, format!("{MANIFEST_TYPE}, {OTHER_MANIFEST_TYPES}"))).await?;
+        read(response, max_bytes, &Progress::hidden()).await.context("cannot download its manifest")
+    }
+
+    pub async fn blob(&mut self, digest: &Digest, size: u64) -> Result<Vec<u8>> {
+        let response = self.call(self.client.get(self.url.join(&format!("blobs/sha256:{digest}"))?)).await?;
+        let bar = Progress::of_bytes(self.reference.name(), size);
+        let blob = read(response, size, &bar).await;
+        let blob = blob.context("cannot download the component")?;
+        ensure!(Digest::of(&blob) == *digest, "the registry sent a component that does not match its digest");
+        Ok(blob)
+    }
+
+    pub async fn put_blob(&mut self, blob: Bytes) -> Result<()> {
+        let digest = format!("sha256:{}", Digest::of(&blob));
+        if self.send(self.client.head(self.url.join(&format!("blobs/{digest}"))?)).await?.status().is_success() {
+            return Ok(());
+        }
+        // Some registries refuse a POST that gives no length.
+        let start = self.client.post(self.url.join("blobs/uploads/")?).header(http::header::CONTENT_LENGTH, 0);
+        let started = self.call(start).await?;
+        let location = started.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+        let mut url = started.url().join(location.context("the registry gave no address for the upload")?)?;
+        check_destination(&self.url, &url)?;
+        url.query_pairs_mut().append_pair("digest", &digest);
+        self.call(self.client.put(url).header(CONTENT_TYPE, "application/octet-stream").body(blob)).await.map(drop)
+    }
+
+    pub async fn put_manifest(&mut self, manifest: Vec<u8>) -> Result<()> {
+        let request = self.client.put(self.manifest_url()?).header(CONTENT_TYPE, MANIFEST_TYPE).body(manifest);
+        self.call(request).await.map(drop)
+    }
+
+    fn manifest_url(&self) -> Result<Url> {
+        let Reference { tag, digest, .. } = self.reference;
+        let name = digest.as_ref().map_or_else(|| tag.clone(), |digest| format!("sha256:{digest}"));
+        Ok(self.url.join(&format!("manifests/{name}"))?)
+    }
+
+    async fn call(&mut self, request: RequestBuilder) -> Result<Response> {
+        let response = self.send(request).await?;
+        self.require_success(response).await
+    }
+
+    /// Logs in and sends again when the registry itself asks, and not a host that it redirected to.
+    async fn send(&mut self, request: RequestBuilder) -> Result<Response> {
+        let again = request.try_clone().context("the request cannot be repeated")?;
+        let response = self.send_once(request).await?;
+        if response.status() != StatusCode::UNAUTHORIZED || response.url().origin() != self.url.origin() {
+            return Ok(response);
+        }
+        let challenge = response.headers().get(WWW_AUTHENTICATE).and_then(|challenge| challenge.to_str().ok());
+        self.login = self.log_in(challenge.unwrap_or_default()).await?;
+        if self.login.is_some() { self.send_once(again).await } else { Ok(response) }
+    }
+
+    async fn send_once(&self, request: RequestBuilder) -> Result<Response> {
+        let request = request.build()?;
+        let login = self.login.as_ref().filter(|_| request.url().origin() == self.url.origin());
+        let request = RequestBuilder::from_parts(self.client.clone(), request);
+        let request = match login {
+            Some(Login::Basic(credentials)) => credentials.sign(request),
+            Some(Login::Token(token)) => request.bearer_auth(token),
+            None => request,
+        };
+        // A signed address is as good as a password, so no error may show one.
+        let response = request.send().await.map_err(reqwest::Error::without_url);
+        response.with_context(|| format!("cannot reach {}", self.reference.host))
+    }
+
+    async fn log_in(&self, challenge: &str) -> Result<Option<Login>> {
+        let credentials = Credentials::find(&self.reference.host)?;
+        if !challenge.to_ascii_lowercase().starts_with("bearer") {
+            return Ok(credentials.map(Login::Basic));
+        }
+        let realm = parameter(challenge, "realm").and_then(|realm| Url::parse(realm).ok());
+        let realm = realm.context("the registry asks for a token, but not from where")?;
+        check_destination(&self.url, &realm)?;
+        let actions = if self.access == Access::Push { "pull,push" } else { "pull" };
+        let scope = format!("repository:{}:{actions}", self.reference.repository);
+        let query = [("scope", Some(&*scope)), ("service", parameter(challenge, "service"))];
+        let mut request = self.client.get(realm).query(&query);
+        if let Some(credentials) = credentials {
+            request = credentials.sign(request);
+        }
+        let response = request.send().await.context("cannot reach the registry's token service")?;
+        let reply = read_json(self.require_success(response).await?).await;
+        let token = reply["token"].as_str().or(reply["access_token"].as_str());
+        Ok(Some(Login::Token(token.context("the registry's token service gave no token")?.to_owned())))
+    }
+
+    async fn require_success(&self, response: Response) -> Result<Response> {
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let reply = read_json(response).await;
+        let reason =
+            reply["errors"][0]["message"].as_str().map(|reason| format!(": {reason:.300}")).unwrap_or_default();
+        let error = anyhow!("{} answered {status}{reason}", self.reference.host);
+        Err(match status {
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => hinted(error, how_to_log_in(&self.reference.host)),
+            StatusCode::NOT_FOUND => hinted(error, "check the repository, and the tag or digest"),
+            _ => error,
+        })
+    }
+}
+
+/// Plain http never leaves this machine, and a registry elsewhere can't point into it.
+fn check_destination(registry: &Url, next: &Url) -> Result<()> {
+    let allowed = if is_loopback(next) { is_loopback(registry) } else { next.scheme() == "https" };
+    ensure!(
+        allowed,
+        "the registry points to {}, which is not a remote https host",
+        next.origin().ascii_serialization()
+    );
+    Ok(())
+}
+
+/// One value in a challenge such as `Bearer realm="https://acme.test/token",service=acme`.
+fn parameter<'a>(challenge: &'a str, name: &str) -> Option<&'a str> {
+    let found = Regex::new(&format!(r#"(?i)[ ,]{name}\s*=\s*(?:"([^"]*)"|([^\s,]+))"#)).ok()?.captures(challenge)?;
+    Some(found.get(1).or(found.get(2))?.as_str())
+}
+
+async fn read(mut response: Response, max_bytes: u64, bar: &Progress) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
+        ensure!((bytes.len() + chunk.len()) as u64 <= max_bytes, "the registry sent more than {max_bytes} bytes");
+        bytes.extend_from_slice(&chunk);
+        bar.inc(chunk.len() as u64);
+    }
+    Ok(bytes)
+}
+
+/// Null for a reply that is too long or not JSON.
+async fn read_json(response: Response) -> Value {
+    let bytes = read(response, LARGEST_MESSAGE, &Progress::hidden()).await.unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_registry_cannot_point_to_plain_http_or_into_this_machine() {
+        for (registry, next, allowed) in [
+            ("https://a.test", "https://b.test/blob", true),
+            ("https://a.test", "http://a.test/blob", false),
+            ("https://a.test", "http://localhost:1/", false),
+            ("https://a.test", "https://127.0.0.1:1/", false),
+            ("http://localhost:1", "http://127.0.0.1:2/token", true),
+            ("http://localhost:1", "http://b.test/token", false),
+        ] {
+            let checked = check_destination(&registry.parse().unwrap(), &next.parse().unwrap());
+            assert_eq!(checked.is_ok(), allowed, "{registry} to {next}");
+        }
+    }
+
+    #[test]
+    fn reads_a_challenge() {
+        let challenge = r#"Bearer scope="repository:a:pull,push", Realm="https://a.test/token?x=1",service=a.test"#;
+        assert_eq!(parameter(challenge, "realm"), Some("https://a.test/token?x=1"));
+        assert_eq!(parameter(challenge, "service"), Some("a.test"));
+        assert_eq!(parameter(challenge, "error"), None);
+    }
+}

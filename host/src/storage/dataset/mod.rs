@@ -1,0 +1,137 @@
+//! Datasets in the SWE-PRBench layout.
+//!
+//! `location` finds a dataset's files, `index` reads them all once and notes each `problem`, and a
+//! [`Dataset`] is an index without errors. It keeps no diff, comment or context in memory, and
+//! reads a task again when asked. `parse` knows the files' keys.
+
+pub mod authors;
+pub mod check;
+mod hunks;
+mod index;
+mod location;
+pub mod parse;
+mod problem;
+pub mod rvs;
+mod sample;
+mod selection;
+mod shipped;
+mod task_files;
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+
+use self::index::{Index, Indexed};
+pub use self::location::DatasetSpec;
+pub use self::location::Layout;
+pub use self::parse::{Frozen, difficulty_group};
+pub use self::selection::Selection;
+use crate::storage::input::{self, RowFile};
+use crate::values::digest::Digest;
+use crate::values::identity::Identity;
+use crate::values::task::{Task, TaskInfo};
+use crate::values::words::some_of;
+
+/// The contexts that a dataset may have ready-made.
+const FROZEN_CONTEXTS: [&str; 3] = ["A", "B", "C"];
+
+/// Begins the `pipeline_version` of the contexts that `dataset build` freezes.
+pub const OWN_PIPELINE: &str = "reviewbox-";
+
+pub struct Dataset {
+    layout: Layout,
+    digest: Digest,
+    /// In the order of the file.
+    tasks: Vec<TaskInfo>,
+    index: BTreeMap<String, Indexed>,
+    rows: Mutex<RowFile>,
+}
+
+impl Dataset {
+    /// Reads every file, so that bad input stops a command before any work.
+    pub fn open(layout: Layout) -> Result<Self> {
+        let Index { dataset, problems } = Index::read(layout)?;
+        problems.refuse_or_warn(&dataset.layout.check_command)?;
+        Ok(dataset)
+    }
+
+    /// The digest covers what was read, not how or where it was saved.
+    pub fn identity(&self) -> Identity {
+        Identity { name: self.layout.name.clone(), digest: self.digest.clone() }
+    }
+
+    pub fn tasks(&self) -> &[TaskInfo] {
+        &self.tasks
+    }
+
+    pub fn task(&self, id: &str) -> Option<&TaskInfo> {
+        self.index.get(id).map(|indexed| &self.tasks[indexed.position])
+    }
+
+    /// Reads a task from disk, which blocks.
+    pub fn load(&self, id: &str) -> Result<Task> {
+        let indexed = self.indexed(id)?;
+        let read = || {
+            let row = parse::row(&self.raw_row(indexed)?)?;
+            let comments = match &indexed.annotation {
+                Some(path) => parse::annotation(&input::read_json(path)?)?.comments,
+                None => Vec::new(),
+            };
+            ensure!(row.digest(&comments) == indexed.digest, "the task is no longer the same");
+            let mut task = row.into_task(self.tasks[indexed.position].clone(), comments, indexed.shipped.clone());
+            hunks::fill(&mut task);
+            Ok(task)
+        };
+        read().with_context(|| self.changed(id))
+    }
+
+    /// Those of `A`, `B` and `C` that any task has.
+    pub fn frozen_contexts(&self) -> Vec<String> {
+        let present = |context: &&str| self.index.values().any(|task| task.frozen.contains_key(context));
+        FROZEN_CONTEXTS.into_iter().filter(present).map(str::to_owned).collect()
+    }
+
+    pub fn has_frozen(&self, id: &str, context: &str) -> bool {
+        self.index.get(id).is_some_and(|task| task.frozen.contains_key(context))
+    }
+
+    /// Reads a frozen context from disk, which blocks.
+    pub fn frozen(&self, id: &str, context: &str) -> Result<Frozen> {
+        let (path, digest) = self
+            .indexed(id)?
+            .frozen
+            .get(context)
+            .with_context(|| format!("task {id} has no frozen context {context}"))?;
+        let read = || {
+            let frozen = parse::frozen(&input::read_json(path)?, context)?;
+            ensure!(Digest::of_json(&frozen) == *digest, "{} is no longer the same", path.display());
+            Ok(frozen)
+        };
+        read().with_context(|| self.changed(id))
+    }
+
+    /// Says that these ids are not the dataset's, and what the first may have meant.
+    pub fn lacks(&self, ids: &[impl AsRef<str>]) -> String {
+        let first = ids.first().map_or("", AsRef::as_ref);
+        let near = |task: &&TaskInfo| task.id.eq_ignore_ascii_case(first) || task.id.ends_with(&format!("__{first}"));
+        let advice = match (self.tasks.iter().find(near), self.tasks.first()) {
+            (Some(task), _) => format!(" (did you mean {}?)", task.id),
+            (None, Some(task)) => format!(" (its ids look like {})", task.id),
+            (None, None) => String::new(),
+        };
+        format!("the dataset {} has no task {}{advice}", self.layout.name, some_of(ids))
+    }
+
+    fn raw_row(&self, indexed: &Indexed) -> Result<serde_json::Value> {
+        self.rows.lock().unwrap_or_else(PoisonError::into_inner).row(indexed.span)
+    }
+
+    fn indexed(&self, id: &str) -> Result<&Indexed> {
+        self.index.get(id).with_context(|| self.lacks(&[id]))
+    }
+
+    fn changed(&self, id: &str) -> String {
+        format!("the dataset {} changed while task {id} was in use", self.layout.name)
+    }
+}

@@ -1,0 +1,83 @@
+//! One task under one context, as an entry stores it.
+
+use serde::{Deserialize, Serialize};
+
+use super::store::StageId;
+use crate::values::digest::Digest;
+use crate::values::review::{Issue, Verdict};
+use crate::values::score::Score;
+use crate::values::task::{Shown, TaskInfo};
+use crate::values::usage::Usage;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub task: TaskInfo,
+    /// The context's name: `A`, `diff`, `marked@4000`, `external`.
+    pub context: String,
+    /// Counted from 1.
+    pub repeat: u32,
+    #[serde(flatten)]
+    pub status: Status,
+    pub issues: Vec<Issue>,
+    pub verdicts: Vec<Verdict>,
+    /// How many ground-truth comments the task has.
+    pub comments: usize,
+    /// None when unfinished. A failed record has a score of 0.
+    pub strict: Option<Score>,
+    /// None when unfinished, but for a stored `+fallback` verdict, which only `paper` accepts.
+    pub paper: Option<Score>,
+    /// None when the context's text is unknown.
+    pub shown: Option<Shown>,
+    /// The longest run of words that an issue shares with a comment and not with the diff.
+    pub copied_words: usize,
+    /// How many times `--retry-failed` gave this record another go.
+    pub retries: u32,
+    pub usage: StageUsage,
+    pub stored: Stored,
+}
+
+impl Record {
+    pub fn is_finished(&self) -> bool {
+        !matches!(self.status, Status::Unfinished { .. })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "lowercase")]
+pub enum Status {
+    Scored,
+    /// A plugin's own fault. It scores 0, counts, and is final.
+    Failed {
+        blame: Blame,
+        cause: String,
+    },
+    /// No fault of the reviewer. It has no score, and the same command finishes it later.
+    Unfinished {
+        cause: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Blame {
+    Reviewer,
+    Strategy,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StageUsage {
+    pub context: Usage,
+    pub reviewer: Usage,
+    pub judge: Usage,
+}
+
+/// Where the run's store keeps what the record was made from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stored {
+    pub task: Option<Digest>,
+    /// The text that the reviewer was shown.
+    pub text: Option<Digest>,
+    pub context: Option<StageId>,
+    pub review: Option<StageId>,
+    pub verdicts: Option<StageId>,
+}

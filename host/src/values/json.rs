@@ -1,0 +1,1 @@
+//! JSON from a plugin, within limits.

@@ -1,0 +1,1 @@
+//! Places a finding's path in the change.

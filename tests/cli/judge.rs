@@ -1,0 +1,1 @@
+//! The default judge and the baselines that probe it.

@@ -1,0 +1,1 @@
+//! Command reviewers, under bubblewrap.

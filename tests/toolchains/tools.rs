@@ -1,0 +1,1 @@
+//! Real reviewer programs.
