@@ -3,8 +3,9 @@
 set -euo pipefail
 shopt -s nullglob
 cd "$(dirname "$0")"
+run=state/${SEASON:-season-1}
 
-reviewbox run --config leaderboard.toml --out run --reviewer rules quote generic >/dev/null
+reviewbox run --config leaderboard.toml --out "$run" --reviewer rules quote generic >/dev/null
 
 # One bad submission must not keep the others off the page.
 status=0
@@ -15,10 +16,10 @@ for file in submissions/*.txt; do
         status=1
         continue
     fi
-    reviewbox run --config leaderboard.toml --out run --reviewer "$reference" --name="$(basename "$file" .txt)" \
+    reviewbox run --config leaderboard.toml --out "$run" --reviewer "$reference" --name="$(basename "$file" .txt)" \
         >/dev/null || status=1
 done
 
 mkdir -p site
-reviewbox report run --hide-ground-truth --html site/index.html --json >site/leaderboard.json || status=1
+reviewbox report "$run" --hide-ground-truth --html site/index.html --json >site/leaderboard.json || status=1
 exit $status
