@@ -97,6 +97,11 @@ pub fn finish(run: &Path) -> Result<Vec<PathBuf>> {
     Ok(results.into_iter().filter(|results| results.unfinished() == 0).map(|results| results.folder).collect())
 }
 
+/// The same for a `replay` of the run at `original`, whose store has its tasks and texts.
+pub fn finish_replay(replay: &Path, _original: &Path) -> Result<Vec<PathBuf>> {
+    finish(replay)
+}
+
 impl Report {
     /// What [`finish`] wrote.
     pub fn of_run(run: &Path) -> Result<Self> {
