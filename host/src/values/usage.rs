@@ -24,6 +24,9 @@ pub struct Usage {
     /// Calls that the model, or a filter before it, refused to answer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub refused_calls: u64,
+    /// Calls for which the server counted far fewer tokens than were sent, so that it may have cut the prompt.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cut_prompts: u64,
     /// Calls that `--reuse-replies` answered with a reply that other work paid for.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reused_calls: u64,
@@ -43,9 +46,21 @@ impl AddAssign<&Usage> for Usage {
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
         self.reasoning_tokens = self.reasoning_tokens.saturating_add(other.reasoning_tokens);
         self.refused_calls = self.refused_calls.saturating_add(other.refused_calls);
+        self.cut_prompts = self.cut_prompts.saturating_add(other.cut_prompts);
         self.reused_calls = self.reused_calls.saturating_add(other.reused_calls);
         self.cost_usd += other.cost_usd;
         self.latency_ms += other.latency_ms;
         self.adaptations.extend(other.adaptations.iter().cloned());
     }
+}
+
+/// What a model's tokens were taken to cost, in US dollars per million.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tariff {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: f64,
+    pub cache_write: f64,
+    /// `--price`, the models file, or the public table and its commit.
+    pub source: String,
 }

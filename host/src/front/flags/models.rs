@@ -19,6 +19,9 @@ pub struct ModelArgs {
     /// The judge's model [default: the models file's]
     #[arg(long, value_name = "ID")]
     pub judge_model: Option<String>,
+    /// The model for context strategies that call one
+    #[arg(long, value_name = "ID")]
+    pub context_model: Option<String>,
     /// A model's price in US dollars per million input and output tokens
     #[arg(long, value_name = "ID=IN,OUT", value_parser = parse_price)]
     price: Vec<(String, Price)>,
@@ -34,10 +37,9 @@ pub struct ModelArgs {
     /// How long one try may take [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     request_timeout: Option<Duration>,
-    #[arg(long, hide = true)]
-    use_anthropic_batch_agent: bool,
-    #[arg(long, hide = true)]
-    use_openai_batch_agent: bool,
+    /// Call OpenAI's and Anthropic's models through their batch APIs: half the price, and up to a day's wait
+    #[arg(long, aliases = ["use-anthropic-batch-agent", "use-openai-batch-agent"], overrides_with = "batch")]
+    batch: bool,
 }
 
 impl From<ModelArgs> for ModelSpec {
@@ -46,26 +48,26 @@ impl From<ModelArgs> for ModelSpec {
             models,
             model,
             judge_model,
+            context_model,
             price,
             provider_concurrency,
             requests_per_minute,
             retries,
             request_timeout,
-            use_anthropic_batch_agent,
-            use_openai_batch_agent,
+            batch,
         }: ModelArgs,
     ) -> Self {
         Self {
             models,
             model,
             judge_model,
+            context_model,
             price,
             provider_concurrency,
             requests_per_minute,
             retries,
             request_timeout,
-            use_anthropic_batch_agent,
-            use_openai_batch_agent,
+            batch,
         }
     }
 }

@@ -9,6 +9,9 @@
 mod activity;
 mod adapt;
 mod anthropic;
+mod batch;
+mod budget;
+pub mod call;
 mod chat_completions;
 mod endpoint;
 mod fault;
@@ -25,10 +28,17 @@ mod spec;
 mod throttle;
 
 pub use activity::Activity;
+pub use batch::Batches;
+pub use budget::Budget;
 pub use halt::Halt;
 pub use model::{CallError, Model};
 pub use price::Price;
 pub use providers::canonical;
 pub use reply::Reply;
 pub use request::ChatRequest;
-pub use spec::{Chosen, Limit, ModelSpec};
+pub use spec::{Chosen, Limit, ModelSpec, Providers};
+
+/// No update under this module's locks can be left half done.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -109,6 +109,39 @@ impl Model {
         self.0.endpoint.headers().map(drop).with_context(|| format!("cannot use the model {}", self.0.identity.id))
     }
 
+    /// The prices in use and where they are from, for the run's own record.
+    pub fn tariff(&self) -> Option<crate::values::usage::Tariff> {
+        None
+    }
+
+    pub async fn call(&self, request: &ChatRequest, caller: &super::call::Caller) -> super::call::Answered {
+        use super::call::CallError as New;
+        let mut capped = request.clone();
+        if let Some(cap) = request.cap.filter(|&cap| request.max_tokens.unwrap_or(4096) > cap) {
+            capped.cap_max_tokens(cap);
+        }
+        let halt = Halt::default();
+        let chat = self.chat(&capped, &caller.activity, &halt);
+        tokio::pin!(chat);
+        let result = tokio::select! {
+            biased;
+            () = caller.stop.cancelled() => { halt.raise(); chat.await }
+            result = &mut chat => result,
+        };
+        let is_capped = capped.max_tokens != request.max_tokens;
+        let result = result.map(|reply| Reply {
+            cut_by_cap: is_capped && reply.body["choices"][0]["finish_reason"] == "length",
+            ..reply
+        });
+        let result = result.map_err(|error| match error {
+            CallError::Invalid(cause) => New::Invalid(cause),
+            CallError::Unavailable(cause) => New::Unavailable(cause),
+            CallError::Fatal(cause) => New::SetUp(cause),
+            CallError::Halted => New::Halted,
+        });
+        super::call::Answered { result, lost: Default::default() }
+    }
+
     /// Once `halt` is raised no try starts, but one under way still gives its reply.
     pub async fn chat(&self, request: &ChatRequest, activity: &Activity, halt: &Halt) -> Result<Reply, CallError> {
         let client = self.client()?;

@@ -16,6 +16,9 @@ pub struct Reply {
     /// A chat completion with only known fields.
     pub body: Value,
     pub usage: Usage,
+    /// Whether it ended at the limit of [`ChatRequest::cap_output`].
+    #[serde(default, skip_serializing_if = "crate::values::is_default")]
+    pub cut_by_cap: bool,
 }
 
 /// What a protocol reads from a provider's reply.
@@ -82,7 +85,7 @@ impl Completion {
             adaptations,
             ..Usage::default()
         };
-        Reply { body, usage }
+        Reply { body, usage, cut_by_cap: false }
     }
 
     fn finish_reason(&self, request: &ChatRequest) -> &'static str {

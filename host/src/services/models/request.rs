@@ -20,6 +20,8 @@ pub struct ChatRequest {
     /// Whether the model knows `max_tokens` only as `max_completion_tokens`.
     #[serde(skip)]
     pub(super) max_tokens_renamed: bool,
+    #[serde(skip)]
+    pub(super) cap: Option<u64>,
     /// Options that a call can do without, by their chat-completions names.
     #[serde(flatten)]
     pub(super) options: Map<String, Value>,
@@ -47,6 +49,7 @@ impl ChatRequest {
             response_format: raw.response_format.filter(|format| *format != Format::Text {}),
             max_tokens: raw.max_tokens.into_iter().chain(raw.max_completion_tokens).min(),
             max_tokens_renamed: false,
+            cap: None,
             options: options
                 .into_iter()
                 .filter(|(_, set)| !set.is_null())
@@ -57,6 +60,11 @@ impl ChatRequest {
 
     pub fn max_tokens(&self) -> Option<u64> {
         self.max_tokens
+    }
+
+    /// Allows no more output than this, whatever the request asks for.
+    pub fn cap_output(&mut self, most: u64) {
+        self.cap = Some(most);
     }
 
     /// Lowers the limit on output tokens to `most`, or sets it if there is none.

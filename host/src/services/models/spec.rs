@@ -26,19 +26,21 @@ pub struct ModelSpec {
     pub models: Option<PathBuf>,
     pub model: Vec<String>,
     pub judge_model: Option<String>,
+    pub context_model: Option<String>,
     pub price: Vec<(String, Price)>,
     pub provider_concurrency: Vec<Limit>,
     pub requests_per_minute: Vec<Limit>,
     pub retries: Option<u32>,
     pub request_timeout: Option<Duration>,
-    pub use_anthropic_batch_agent: bool,
-    pub use_openai_batch_agent: bool,
+    pub batch: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Chosen {
     pub reviewers: Vec<Model>,
     pub judge: Option<Model>,
+    /// For context strategies.
+    pub context: Option<Model>,
     /// The models file's `defaults.configs`.
     pub default_contexts: Vec<String>,
 }
@@ -49,34 +51,34 @@ pub struct Limit {
     pub most: NonZeroU32,
 }
 
+/// What the runs of one process share: each provider's throttle.
+#[derive(Default)]
+pub struct Providers(std::sync::Mutex<BTreeMap<String, Arc<Throttle>>>);
+
 impl ModelSpec {
     /// A missing key is no error here, since a dry run needs none: see [`Model::check_key`].
     pub fn resolve(&self) -> Result<Chosen> {
-        self.refuse_batches()?;
+        self.resolve_with(&Providers::default())
+    }
+
+    pub fn resolve_with(&self, providers: &Providers) -> Result<Chosen> {
+        let context_id = self.context_model.as_deref().map(str::trim);
         let file = self.models.as_deref().map(ModelsFile::read).transpose()?.unwrap_or_default();
         let judge_id = self.judge_model.as_deref().map(str::trim).or(file.default_judge.as_deref());
         let reviewer_ids = self.reviewer_ids(&file, judge_id)?;
 
-        let mut throttles = BTreeMap::new();
+        let mut throttles = super::lock(&providers.0);
         let mut models = BTreeMap::new();
-        for id in reviewer_ids.iter().copied().chain(judge_id) {
+        for id in reviewer_ids.iter().copied().chain(judge_id).chain(context_id) {
             models.insert(id, self.build(id, &file, &mut throttles)?);
         }
         self.check_names(&file, &models)?;
         Ok(Chosen {
             reviewers: reviewer_ids.iter().map(|id| models[id].clone()).collect(),
             judge: judge_id.map(|id| models[id].clone()),
+            context: context_id.map(|id| models[id].clone()),
             default_contexts: file.default_contexts.clone(),
         })
-    }
-
-    fn refuse_batches(&self) -> Result<()> {
-        let flag = match (self.use_anthropic_batch_agent, self.use_openai_batch_agent) {
-            (true, _) => "--use-anthropic-batch-agent",
-            (_, true) => "--use-openai-batch-agent",
-            _ => return Ok(()),
-        };
-        Err(hinted(anyhow!("{flag} is not supported"), "leave it out, and calls are made one by one, at full price"))
     }
 
     fn reviewer_ids<'a>(&'a self, file: &'a ModelsFile, judge: Option<&str>) -> Result<Vec<&'a str>> {
