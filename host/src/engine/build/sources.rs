@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use reviewbox_sdk::Diff;
 
 use super::change::Change;
@@ -12,13 +12,14 @@ use super::github::GitHub;
 use super::github::wire::TreeItem;
 use super::kinds;
 use crate::services::source;
+use crate::storage::dataset::shipped::stays_inside;
 use crate::storage::files;
 
 const MOST_RELATED: usize = 20;
 
 pub async fn ship(github: &mut GitHub, repo: &str, change: &Change, folder: &Path) -> Result<()> {
     let (base, head) = (folder.join("base"), folder.join("head"));
-    std::fs::create_dir_all(&head).with_context(|| format!("cannot write {}", head.display()))?;
+    fs_err::create_dir_all(&head)?;
     let diff = Diff::parse(&change.diff);
     for file in diff.files.iter().filter(|file| !file.is_binary && !source::is_link_or_submodule(file)) {
         for (root, commit, path) in [(&base, &change.base, &file.old_path), (&head, &change.head, &file.new_path)] {
@@ -43,17 +44,6 @@ pub async fn ship(github: &mut GitHub, repo: &str, change: &Change, folder: &Pat
         }
     }
     Ok(())
-}
-
-/// A path from the server must not lead out of the task's folder, on any system.
-fn stays_inside(path: &str) -> bool {
-    let is_name = |part: &str| {
-        !part.trim_end_matches(['.', ' ']).is_empty()
-            && part.len() <= 255
-            && !part.eq_ignore_ascii_case(".git")
-            && !part.contains(|c: char| c.is_control() || "\\:".contains(c))
-    };
-    path.split('/').all(is_name)
 }
 
 /// Tests named for a changed file, then source files in a changed file's folder.
@@ -82,17 +72,4 @@ fn subject(path: &str) -> String {
     let stem =
         stem.trim_start_matches("test_").trim_end_matches("tests").trim_end_matches("test").trim_end_matches("spec");
     stem.trim_end_matches(['_', '-']).to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_path_cannot_leave_its_folder() {
-        assert!(stays_inside("a b/.github/c.py"));
-        for path in ["", "/etc/x", "../x", "a/../../x", "a/.. /x", "a\\..\\x", "C:/x", ".GIT/config", "a//b"] {
-            assert!(!stays_inside(path), "{path}");
-        }
-    }
 }

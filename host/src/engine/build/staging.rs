@@ -1,17 +1,16 @@
 //! The output folder. A dataset is made aside and then moved in, so a build that stops leaves the
 //! one before it as it was.
 
-use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use fs_err::File;
 use serde_json::Value;
 
 use crate::services::catalog;
 use crate::storage::dataset::{Dataset, DatasetSpec};
 use crate::storage::files::{self, remove};
-use crate::storage::folder::RunFolder;
 use crate::values::digest::Digest;
 use crate::values::words::hinted;
 
@@ -31,14 +30,17 @@ pub struct Staging {
     /// Where GitHub's answers are kept.
     pub answers: PathBuf,
     rows: File,
-    _lock: RunFolder,
+    _lock: std::fs::File,
 }
 
 impl Staging {
     pub fn open(out: &Path, refresh: bool) -> Result<Self> {
         refuse_to_overwrite(out).map_err(|error| hinted(error, "choose another folder with `--out`"))?;
         let work = out.join(WORK);
-        let lock = RunFolder::lock(&work)?;
+        let lock = files::try_lock(&work.join(".lock"))?.ok_or_else(|| {
+            let error = anyhow!("another reviewbox is writing to {}", out.display());
+            hinted(error, "wait for it to end, or choose another folder with `--out`")
+        })?;
         files::write(&out.join(OWN_MARK), "")?;
         files::write(&work.join(".gitignore"), "*\n")?;
         let (root, answers) = (work.join("next"), work.join("answers"));
@@ -46,15 +48,13 @@ impl Staging {
         if refresh {
             remove(&answers)?;
         }
-        let rows = fs::create_dir_all(&root).and_then(|()| File::create(root.join(ROWS)));
-        let rows = rows.with_context(|| format!("cannot write to {}", root.display()))?;
+        fs_err::create_dir_all(&root)?;
+        let rows = File::create(root.join(ROWS))?;
         Ok(Self { out: out.to_owned(), root, answers, rows, _lock: lock })
     }
 
     pub fn add_row(&mut self, row: &Value) -> Result<()> {
-        self.rows
-            .write_all(format!("{row}\n").as_bytes())
-            .with_context(|| format!("cannot write to {}", self.root.display()))
+        Ok(self.rows.write_all(format!("{row}\n").as_bytes())?)
     }
 
     /// The new dataset, read as a run would read it.
@@ -85,8 +85,8 @@ impl Staging {
             FOLDERS.iter().map(|part| root.join(part)).chain(splits).chain([root.join(LEDGER), root.join(ROWS)]);
         for part in parts.filter(|part| part.exists()) {
             let place = out.join(part.strip_prefix(&root)?);
-            let moved = fs::create_dir_all(place.parent().unwrap_or(&out)).and_then(|()| fs::rename(&part, &place));
-            moved.with_context(|| format!("cannot write {}", place.display()))?;
+            fs_err::create_dir_all(place.parent().unwrap_or(&out))?;
+            fs_err::rename(&part, &place)?;
         }
         remove(&out.join(PUBLISHING_MARK))?;
         remove(&root)

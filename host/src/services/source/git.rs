@@ -1,8 +1,10 @@
 //! Git as a child process. Only plumbing is run, which starts no hook, filter or pager.
 
+use std::cell::Cell;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
@@ -108,7 +110,7 @@ impl Repository {
         let mut running = spawn(&mut git)?;
         let requests = running.0.stdin.take().expect("piped above");
         let replies = BufReader::new(running.0.stdout.take().expect("piped above"));
-        Ok(Blobs { repository: self, requests, replies, _running: running })
+        Ok(Blobs { repository: self, requests, replies, running })
     }
 }
 
@@ -124,7 +126,25 @@ pub struct Blobs<'a> {
     repository: &'a Repository,
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
-    _running: Running,
+    running: Running,
+}
+
+thread_local! {
+    static READING_TIME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// The processor time that git has spent on reading files for this thread, which the thread's own clock misses.
+/// Only Linux tells it.
+pub fn reading_time() -> Duration {
+    READING_TIME.get()
+}
+
+impl Drop for Blobs<'_> {
+    fn drop(&mut self) {
+        let figures = fs_err::read_to_string(format!("/proc/{}/schedstat", self.running.0.id())).unwrap_or_default();
+        let nanoseconds = figures.split(' ').next().and_then(|first| first.parse().ok()).unwrap_or(0);
+        READING_TIME.set(READING_TIME.get() + Duration::from_nanos(nanoseconds));
+    }
 }
 
 impl Blobs<'_> {

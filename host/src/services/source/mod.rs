@@ -25,10 +25,13 @@ use self::locate::Place;
 pub use self::outline::FileOutline;
 pub use self::search::SearchResult;
 use self::tree::Tree;
+use crate::storage::dataset::hunks;
+use crate::storage::dataset::shipped::MAX_FILE_BYTES;
+use crate::values::review::Comment;
 use crate::values::task::{Origin, PullRequest, Task};
 use crate::values::words::{hinted, one_line};
 
-const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_COPIED_BYTES: u64 = 64 << 20;
 const MAX_LIST_BYTES: usize = 16 << 20;
 
 /// Where to find the files of tasks whose dataset doesn't ship them.
@@ -126,6 +129,28 @@ impl Sources {
         outline::outline(path, &self.read(at, path)?)
     }
 
+    /// Visits every `wanted` file of up to 64 MiB, binary ones too.
+    pub fn each_file(
+        &self,
+        at: Revision,
+        wanted: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(&str, &[u8]) -> std::io::Result<()>,
+    ) -> Result<(), ReadError> {
+        let tree = self.tree(at)?;
+        let mut reader = tree.reader()?;
+        for file in tree.under("").iter().filter(|file| file.size <= MAX_COPIED_BYTES && wanted(&file.path)) {
+            visit(&file.path, &reader.read(file)?).map_err(anyhow::Error::from)?;
+        }
+        Ok(())
+    }
+
+    /// Gives each comment on code outside the diff its hunk.
+    pub fn fill_hunks(&self, comments: &mut [Comment], diff: &str) {
+        hunks::fill(comments, diff, |comment| {
+            self.read(if comment.on_old_side { Revision::Base } else { Revision::Head }, comment.file.as_deref()?).ok()
+        });
+    }
+
     fn tree(&self, at: Revision) -> Result<&Tree, ReadError> {
         let find = || {
             let tree = self.place.tree(at)?;
@@ -135,6 +160,15 @@ impl Sources {
             Ok(tree)
         };
         self.trees[at as usize].get_or_init(find).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// Gives a task's comments the hunks that the clones of `--repos` have for them. The cache of fetched commits plays
+/// no part, so that what a judge sees doesn't depend on what this machine happened to fetch.
+pub fn locate_comments(task: &mut Task, args: &SourceSpec) {
+    if args.repos.is_some() && task.origin.shipped.is_none() {
+        let origin = Origin { clone_url: None, ..task.origin.clone() };
+        Sources::new(&origin, args).fill_hunks(&mut task.comments, &task.pull_request.diff);
     }
 }
 

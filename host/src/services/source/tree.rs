@@ -1,10 +1,10 @@
 //! The regular files of one revision, in a folder or in git.
 
-use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use walkdir::WalkDir;
 
 use super::git::{Blobs, Repository};
 
@@ -37,21 +37,19 @@ impl Tree {
     pub fn of_folder(root: &Path) -> Result<Self> {
         ensure!(!root.is_symlink(), "{} is a symbolic link, and those are never followed", root.display());
         let mut files = Vec::new();
-        let mut folders = Vec::from_iter(root.exists().then(String::new));
-        while let Some(folder) = folders.pop().filter(|_| files.len() <= MAX_FILES) {
-            let unreadable = || format!("cannot read {}", root.join(&folder).display());
-            for child in fs::read_dir(root.join(&folder)).with_context(unreadable)? {
-                let child = child.with_context(unreadable)?;
-                let Some(name) = child.file_name().into_string().ok().filter(|name| !is_git_folder(name)) else {
-                    continue;
-                };
-                // This describes a link itself, which is then neither a folder nor a file.
-                let metadata = child.metadata().with_context(unreadable)?;
-                if metadata.is_dir() {
-                    folders.push(format!("{folder}{name}/"));
-                } else if metadata.is_file() {
-                    files.push(File { path: format!("{folder}{name}"), size: metadata.len(), blob: String::new() });
-                }
+        let walk = root.exists().then(|| WalkDir::new(root).min_depth(1)).into_iter();
+        let is_listed = |name: &str| !name.eq_ignore_ascii_case(".git");
+        for entry in
+            walk.flat_map(|walk| walk.into_iter().filter_entry(|it| it.file_name().to_str().is_some_and(is_listed)))
+        {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                let names: Vec<_> =
+                    entry.path().strip_prefix(root)?.iter().map(|name| name.to_string_lossy()).collect();
+                files.push(File { path: names.join("/"), size: entry.metadata()?.len(), blob: String::new() });
+            }
+            if files.len() > MAX_FILES {
+                break;
             }
         }
         Self::new(files, Store::Folder(root.into()))
@@ -61,7 +59,7 @@ impl Tree {
     pub fn of_paths(root: &Path, paths: Vec<String>) -> Result<Self> {
         let file = |path: String| {
             let linked = Path::new(&path).ancestors().any(|part| part != "" && root.join(part).is_symlink());
-            let metadata = fs::metadata(root.join(&path)).ok().filter(|metadata| metadata.is_file() && !linked)?;
+            let metadata = fs_err::metadata(root.join(&path)).ok().filter(|metadata| metadata.is_file() && !linked)?;
             Some(File { path, size: metadata.len(), blob: String::new() })
         };
         Self::new(paths.into_iter().filter_map(file).collect(), Store::Folder(root.into()))
@@ -91,10 +89,6 @@ impl Tree {
     }
 }
 
-fn is_git_folder(name: &str) -> bool {
-    name.eq_ignore_ascii_case(".git")
-}
-
 /// Reads any number of a tree's files.
 pub enum Reader<'a> {
     Folder(&'a Path),
@@ -106,10 +100,8 @@ impl Reader<'_> {
         match self {
             Self::Git(blobs) => blobs.read(file),
             Self::Folder(root) => {
-                let (path, mut bytes) = (root.join(&file.path), Vec::new());
-                fs::File::open(&path)
-                    .and_then(|opened| opened.take(file.size).read_to_end(&mut bytes))
-                    .with_context(|| format!("cannot read {}", path.display()))?;
+                let mut bytes = Vec::new();
+                fs_err::File::open(root.join(&file.path))?.take(file.size).read_to_end(&mut bytes)?;
                 Ok(bytes)
             }
         }

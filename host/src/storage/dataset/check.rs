@@ -9,9 +9,10 @@ use reviewbox_sdk::Diff;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::annotation::{self, Annotation};
 use super::index::{Index, Indexed};
 use super::location::Layout;
-use super::parse::{self, Annotation, Frozen, difficulty_group};
+use super::parse::{self, Frozen, difficulty_group};
 use super::problem::{CommentLines, Kind, Problems};
 pub use super::problem::{Level, Problem};
 use super::rvs::Rvs;
@@ -83,7 +84,7 @@ impl Checker<'_> {
     fn task(&mut self, id: &str, indexed: &Indexed) -> Result<()> {
         let raw = self.dataset.raw_row(indexed)?;
         let row = parse::row(&raw)?;
-        let read = |path: &Path| parse::annotation(&input::read_json(path)?);
+        let read = |path: &Path| annotation::read(&input::read_json(path)?);
         // The index has reported a file that can't be read.
         let annotation = indexed.annotation.as_deref().and_then(|path| read(path).ok()).unwrap_or_default();
         self.counts.add(&row, indexed, &annotation);

@@ -1,29 +1,32 @@
-//! Gives a comment on code outside the diff its hunk, from the files that the task ships.
+//! Gives a comment on code outside the diff its hunk, from the task's files.
 //!
 //! Without one, no judge would see that code, and no measure could look for it in a context.
 
 use std::cell::LazyCell;
 
 use reviewbox_sdk::Diff;
+use reviewbox_sdk::diff::Hunk;
 
-use crate::services::source::{Revision, SourceSpec, Sources};
-use crate::values::task::Task;
+use crate::values::review::Comment;
 
 /// As GitHub's hunks, these end at the commented line.
 const LINES: usize = 4;
 
-pub fn fill(task: &mut Task) {
-    if task.origin.shipped.is_none() {
-        return;
-    }
-    let diff = LazyCell::new(|| Diff::parse(&task.pull_request.diff));
-    let sources = Sources::new(&task.origin, &SourceSpec::default());
-    for comment in task.comments.iter_mut().filter(|comment| comment.hunk.is_none()) {
-        let (Some(file), Some(line)) = (&comment.file, comment.line) else { continue };
-        if !diff.file(file).is_some_and(|file| file.hunks.iter().any(|hunk| hunk.new_range().contains(&line))) {
-            comment.hunk = sources.read(Revision::Head, file).ok().and_then(|text| ending_at(&text, line as usize));
+/// `file_of` gives the text of a comment's file, on the comment's side of the change.
+pub fn fill(comments: &mut [Comment], diff: &str, file_of: impl Fn(&Comment) -> Option<String>) {
+    let diff = LazyCell::new(|| Diff::parse(diff));
+    for comment in comments.iter_mut().filter(|comment| comment.hunk.is_none() && comment.file.is_some()) {
+        if let Some(line) = comment.line.filter(|&line| !shows(&diff, comment, line, line)) {
+            comment.hunk = file_of(comment).and_then(|text| ending_at(&text, line as usize));
         }
     }
+}
+
+/// Whether the diff has any line from `first` to `last` of a comment's file, on the comment's side.
+pub fn shows(diff: &Diff, comment: &Comment, first: u32, last: u32) -> bool {
+    let lines = |hunk: &Hunk| if comment.on_old_side { hunk.old_range() } else { hunk.new_range() };
+    let file = comment.file.as_deref().and_then(|path| diff.file(path));
+    file.is_some_and(|file| file.hunks.iter().map(lines).any(|it| !it.is_empty() && it.start <= last && first < it.end))
 }
 
 fn ending_at(text: &str, line: usize) -> Option<String> {

@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 use reviewbox_sdk::Diff;
 
+use super::annotation::{self, Annotation, InComment};
 use super::location::Layout;
 use super::problem::{CommentLines, Kind, Problems};
 use super::task_files::TaskFiles;
@@ -15,7 +16,7 @@ use super::{Dataset, FROZEN_CONTEXTS, parse, shipped};
 use crate::storage::files;
 use crate::storage::input::{self, BadInput, Fields, RowFile, Span};
 use crate::values::digest::Digest;
-use crate::values::review::Comment;
+use crate::values::review::Standing;
 use crate::values::task::TaskInfo;
 use crate::values::words::{one_line, some_of};
 
@@ -139,13 +140,13 @@ impl<'a> Reader<'a> {
     fn task(&mut self, row: &parse::Row, span: Span, position: usize) -> (TaskInfo, Indexed) {
         let id = &row.id;
         let annotation = self.find(&self.annotations, id);
-        let comments = match &annotation {
+        let truth = match &annotation {
             Some(path) => self.ground_truth(id, path).unwrap_or_default(),
             None => {
                 let expected = self.layout.annotations.join(format!("{}_human.json", files::safe_name(id)));
                 let message = format!("task {id} has no ground truth: {} is missing", expected.display());
                 self.problems.add(Kind::MissingGroundTruth, (&self.layout.prs, span.line), Some(id), message);
-                Vec::new()
+                Annotation::default()
             }
         };
         let found: Vec<_> =
@@ -156,8 +157,10 @@ impl<'a> Reader<'a> {
         let shipped_digest = shipped
             .as_ref()
             .and_then(|path| self.problems.keep(Kind::Unreadable, (path, 1), Some(id), shipped::digest(path)));
-        let info = row.info(self.file_stem(id), shipped_digest);
-        (info, Indexed { position, span, digest: row.digest(&comments), annotation, frozen, shipped })
+        let digest = row.digest(&truth);
+        let info =
+            TaskInfo { clean: truth.clean, benchmark: truth.benchmark, ..row.info(self.file_stem(id), shipped_digest) };
+        (info, Indexed { position, span, digest, annotation, frozen, shipped })
     }
 
     fn find(&self, files: &TaskFiles, id: &str) -> Option<PathBuf> {
@@ -172,22 +175,20 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn ground_truth(&mut self, id: &str, path: &Path) -> Option<Vec<Comment>> {
+    fn ground_truth(&mut self, id: &str, path: &Path) -> Option<Annotation> {
         let lines = LazyCell::new(|| CommentLines::of(path));
         let at_its_line = |error: anyhow::Error| match error.downcast_ref() {
-            Some(parse::InComment { id: Some(id), .. }) => {
-                BadInput::at(path.display(), lines.line(id), one_line(&error))
-            }
+            Some(InComment { id: Some(id), .. }) => BadInput::at(path.display(), lines.line(id), one_line(&error)),
             _ => error,
         };
-        let annotation = self.read(id, path, |value| parse::annotation(value).map_err(at_its_line))?;
+        let annotation = self.read(id, path, |value| annotation::read(value).map_err(at_its_line))?;
         let mut note = |kind, line, message: String| self.problems.add(kind, (path, line), Some(id), message);
-        if annotation.comments.is_empty() {
-            note(
-                Kind::EmptyGroundTruth,
-                1,
-                format!("task {id} has no ground-truth comments, so no review can match any"),
-            );
+        if !annotation.clean && !annotation.comments.iter().any(|comment| comment.standing == Standing::Expected) {
+            let some = if annotation.comments.is_empty() { "ground-truth" } else { "expected" };
+            note(Kind::EmptyGroundTruth, 1, format!("task {id} has no {some} comments, so no review can match any"));
+        }
+        if annotation.lacks_format {
+            note(Kind::MissingFormat, 1, "`clean` and `standing` count only in a file with `\"format\": 2`".into());
         }
         if !annotation.unknown_ids.is_empty() {
             let ids = some_of(&annotation.unknown_ids);
@@ -196,7 +197,7 @@ impl<'a> Reader<'a> {
         for comment in annotation.comments.iter().filter(|comment| comment.body.trim().is_empty()) {
             note(Kind::EmptyComment, lines.line(&comment.id), format!("comment {} is empty", comment.id));
         }
-        Some(annotation.comments)
+        Some(annotation)
     }
 
     fn frozen(&mut self, id: &str, context: &str, path: PathBuf) -> Option<(PathBuf, Digest)> {

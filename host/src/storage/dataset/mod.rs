@@ -2,11 +2,12 @@
 //!
 //! `location` finds a dataset's files, `index` reads them all once and notes each `problem`, and a
 //! [`Dataset`] is an index without errors. It keeps no diff, comment or context in memory, and
-//! reads a task again when asked. `parse` knows the files' keys.
+//! reads a task again when asked. `parse` and `annotation` know the files' keys.
 
+pub mod annotation;
 pub mod authors;
 pub mod check;
-mod hunks;
+pub mod hunks;
 mod index;
 mod location;
 pub mod parse;
@@ -14,7 +15,7 @@ mod problem;
 pub mod rvs;
 mod sample;
 mod selection;
-mod shipped;
+pub mod shipped;
 mod task_files;
 
 use std::collections::BTreeMap;
@@ -74,13 +75,13 @@ impl Dataset {
         let indexed = self.indexed(id)?;
         let read = || {
             let row = parse::row(&self.raw_row(indexed)?)?;
-            let comments = match &indexed.annotation {
-                Some(path) => parse::annotation(&input::read_json(path)?)?.comments,
-                None => Vec::new(),
-            };
-            ensure!(row.digest(&comments) == indexed.digest, "the task is no longer the same");
-            let mut task = row.into_task(self.tasks[indexed.position].clone(), comments, indexed.shipped.clone());
-            hunks::fill(&mut task);
+            let truth = indexed.annotation.as_ref().map(|path| annotation::read(&input::read_json(path)?));
+            let truth = truth.transpose()?.unwrap_or_default();
+            ensure!(row.digest(&truth) == indexed.digest, "the task is no longer the same");
+            let mut task = row.into_task(self.tasks[indexed.position].clone(), truth.comments, indexed.shipped.clone());
+            if let Some(folder) = &indexed.shipped {
+                hunks::fill(&mut task.comments, &task.pull_request.diff, |comment| shipped::file_of(folder, comment));
+            }
             Ok(task)
         };
         read().with_context(|| self.changed(id))

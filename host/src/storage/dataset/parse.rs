@@ -1,18 +1,17 @@
-//! The keys of a dataset's three kinds of file.
+//! The keys of a dataset's rows and frozen contexts.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::storage::input::{Fields, as_id};
+use super::annotation::Annotation;
+use crate::storage::input::Fields;
 use crate::values::digest::Digest;
 use crate::values::review::Comment;
 use crate::values::task::{DIFFICULTIES, Origin, PullRequest, Task, TaskInfo};
-use crate::values::words::some_of;
 
 /// Kept as written, because the reference harness's files count it apart.
 const SHORT_TYPE3: &str = "Type3_Latent";
@@ -63,8 +62,10 @@ pub fn row(value: &Value) -> Result<Row> {
 }
 
 impl Row {
-    pub fn digest(&self, comments: &[Comment]) -> Digest {
-        Digest::of_json(&(&self.id, &self.origin.repo, self.pr_number, &self.difficulty, &self.input_digest, comments))
+    pub fn digest(&self, Annotation { comments, clean, benchmark, .. }: &Annotation) -> Digest {
+        let task = (&self.id, &self.origin.repo, self.pr_number, &self.difficulty, &self.input_digest, comments);
+        // A task of format 1 keeps the digest by which its runs know it.
+        if *clean || benchmark.is_some() { Digest::of_json(&(task, clean, benchmark)) } else { Digest::of_json(&task) }
     }
 
     pub fn info(&self, file_stem: String, shipped: Option<Digest>) -> TaskInfo {
@@ -123,82 +124,6 @@ pub fn difficulty_group(difficulty: &str) -> &str {
     if difficulty == SHORT_TYPE3 { DIFFICULTIES[2] } else { difficulty }
 }
 
-/// A file of `annotations/`.
-#[derive(Default)]
-pub struct Annotation {
-    /// The ground truth.
-    pub comments: Vec<Comment>,
-    /// Who wrote each of those.
-    pub authors: Vec<Option<String>>,
-    /// Listed as substantive, but no comment's id.
-    pub unknown_ids: Vec<String>,
-}
-
-/// Which comment an error is in.
-#[derive(Debug, thiserror::Error)]
-#[error("comment {number}")]
-pub struct InComment {
-    number: usize,
-    pub id: Option<String>,
-}
-
-fn stated_id(comment: Fields) -> Result<Option<String>> {
-    comment.word(comment.first_of(&["comment_id", "id"]))
-}
-
-pub fn annotation(value: &Value) -> Result<Annotation> {
-    let fields = Fields::of(value)?;
-    ensure!(fields.has("comments"), "the file has no `comments`");
-    let listed: Option<BTreeSet<String>> = fields.list("substantive_comment_ids")?.iter().map(as_id).collect();
-    let listed = listed.context("`substantive_comment_ids` should hold only strings or numbers")?;
-
-    let mut annotation = Annotation::default();
-    let (mut ids, mut marked) = (BTreeSet::new(), false);
-    let all = fields.list("comments")?;
-    for (number, item) in (1..).zip(all) {
-        let mut read = || {
-            let item = Fields::of(item)?;
-            let id = stated_id(item)?.unwrap_or_else(|| format!("c_{number}"));
-            marked |= item.has("is_initiating_comment");
-            let counts = if listed.is_empty() {
-                item.flag("is_initiating_comment")? == Some(true)
-            } else {
-                listed.contains(&id)
-            };
-            if counts {
-                ensure!(ids.insert(id.clone()), "an earlier comment has the id {id} too");
-                annotation.comments.push(comment(id, item)?);
-                annotation.authors.push(item.word(item.first_of(&["reviewer", "author"])).unwrap_or_default());
-            }
-            Ok(())
-        };
-        read().with_context(|| InComment { number, id: Fields::of(item).and_then(stated_id).unwrap_or_default() })?;
-    }
-    annotation.unknown_ids = listed.difference(&ids).cloned().collect();
-    if ids.is_empty() && !all.is_empty() {
-        ensure!(
-            listed.is_empty(),
-            "no comment has an id of `substantive_comment_ids` ({})",
-            some_of(&annotation.unknown_ids)
-        );
-        ensure!(marked, "no comment is marked as ground truth by `substantive_comment_ids` or `is_initiating_comment`");
-    }
-    Ok(annotation)
-}
-
-fn comment(id: String, fields: Fields) -> Result<Comment> {
-    ensure!(fields.has("body"), "it has no `body`");
-    Ok(Comment {
-        id,
-        body: fields.text("body")?.unwrap_or_default(),
-        file: fields.word(fields.first_of(&["file", "path"]))?,
-        line: fields.lines("line")?.map(|(line, _)| line),
-        severity: fields.word("severity")?.map(|word| word.to_uppercase()),
-        hunk: fields.text("diff_hunk")?,
-        ..Comment::default()
-    })
-}
-
 /// A context that came with the dataset.
 #[derive(Clone, Debug, Serialize)]
 pub struct Frozen {
@@ -221,16 +146,19 @@ pub fn frozen(value: &Value, context: &str) -> Result<Frozen> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
     use serde_json::json;
 
+    use super::super::annotation::read as annotation;
     use super::*;
 
     /// Any JSON, under the keys that the parsers look for.
     fn any_value() -> impl Strategy<Value = Value> {
         let keys = "task_id|repo|pr_number|difficulty|diff_patch|comments|substantive_comment_ids|comment_id|body|line|\
-                    severity|is_initiating_comment|rendered|.{0,3}";
+                    end_line|side|standing|severity|is_initiating_comment|rendered|.{0,3}";
         let leaf = prop_oneof![
             Just(Value::Null),
             any::<bool>().prop_map(Value::from),
@@ -254,7 +182,7 @@ mod tests {
             if let Ok(row) = row(&value) {
                 prop_assert!((1..=LONGEST_ID).contains(&row.id.len()));
             }
-            for value in [&value, &json!({"comments": [value], "substantive_comment_ids": ["c_1"]})] {
+            for value in [&value, &json!({"format": 2, "comments": [value], "substantive_comment_ids": ["c_1"]})] {
                 if let Ok(Annotation { comments, .. }) = annotation(value) {
                     prop_assert_eq!(comments.iter().map(|c| &c.id).collect::<BTreeSet<_>>().len(), comments.len());
                 }

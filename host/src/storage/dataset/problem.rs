@@ -32,6 +32,7 @@ pub enum Kind {
     UnknownPipelineVersion,
     OtherTaskId,
     RvsMismatch,
+    MissingFormat,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -1,13 +1,13 @@
 //! The embedded sample, unpacked to the cache so that it is read as any other dataset.
 
-use std::fs::{self, File};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use include_dir::{Dir, include_dir};
 
 use crate::storage::files;
 use crate::values::digest::Digest;
+use crate::values::words::hinted;
 
 pub const NAME: &str = "sample";
 static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/sample");
@@ -25,13 +25,11 @@ pub fn unpack() -> Result<PathBuf> {
     let root = files::cache_dir("samples")?.join(Digest::of_json(&listing).short());
 
     // Without the lock, another process could take a half-written file for one of the sample's.
-    let _lock = fs::create_dir_all(&root)
-        .and_then(|()| File::create(root.join(".lock")))
-        .and_then(|lock| lock.lock().map(|()| lock))
-        .with_context(|| format!("cannot write to {}; set REVIEWBOX_CACHE_DIR to another folder", root.display()))?;
+    let _lock =
+        files::lock(&root.join(".lock")).map_err(|error| hinted(error, "set REVIEWBOX_CACHE_DIR to another folder"))?;
     for file in embedded {
         let path = root.join(file.path());
-        if !fs::read(&path).is_ok_and(|bytes| bytes == file.contents()) {
+        if !fs_err::read(&path).is_ok_and(|bytes| bytes == file.contents()) {
             files::write(&path, file.contents())?;
         }
     }

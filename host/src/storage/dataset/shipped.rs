@@ -6,9 +6,48 @@ use anyhow::Result;
 
 use crate::storage::files;
 use crate::values::digest::Digest;
+use crate::values::review::Comment;
+
+/// The largest source file that is read, for a comment or for a plugin.
+pub const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// Covers the path and bytes of each plain file. Links are not followed.
 pub fn digest(root: &Path) -> Result<Digest> {
     let is_special = |path: &Path| path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
     files::digest_all(root, [root.to_owned()], |path| files::is_partial(path) || is_special(path))
+}
+
+/// The text of the plain file that a comment is on.
+pub fn file_of(root: &Path, comment: &Comment) -> Option<String> {
+    let file = comment.file.as_deref()?;
+    let file = Some(file.strip_prefix("./").unwrap_or(file)).filter(|file| stays_inside(file))?;
+    let inside = Path::new(if comment.on_old_side { "base" } else { "head" }).join(file);
+    let is_linked = inside.ancestors().any(|part| root.join(part).is_symlink());
+    let path = root.join(inside);
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES && !is_linked)?;
+    fs_err::read_to_string(path).ok().filter(|text| !text.contains('\0'))
+}
+
+/// Whether somebody else's path stays in the folder that it is joined to, on any system.
+pub fn stays_inside(path: &str) -> bool {
+    let is_name = |part: &str| {
+        !part.trim_end_matches(['.', ' ']).is_empty()
+            && part.len() <= 255
+            && !part.eq_ignore_ascii_case(".git")
+            && !part.contains(|c: char| c.is_control() || "\\:".contains(c))
+    };
+    path.split('/').all(is_name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_cannot_leave_its_folder() {
+        assert!(stays_inside("a b/.github/c.py"));
+        for path in ["", "/etc/x", "../x", "a/../../x", "a/.. /x", "a\\..\\x", "C:/x", ".GIT/config", "a//b"] {
+            assert!(!stays_inside(path), "{path}");
+        }
+    }
 }

@@ -2,11 +2,10 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::storage::files;
 use crate::storage::input::{self, Fields};
@@ -20,14 +19,14 @@ pub struct TaskFiles {
 impl TaskFiles {
     /// The children whose names end in `suffix`. A missing folder has none.
     pub fn list(folder: &Path, suffix: &str) -> Result<Self> {
-        let children = match fs::read_dir(folder) {
+        let children = match fs_err::read_dir(folder) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
             other => other.and_then(Iterator::collect),
         };
-        let named =
-            |child: fs::DirEntry| Some((child.file_name().to_str()?.strip_suffix(suffix)?.to_owned(), child.path()));
-        let children = children.with_context(|| format!("cannot read {}", folder.display()))?;
-        Ok(Self { by_name: children.into_iter().filter_map(named).collect(), by_stated_id: OnceCell::new() })
+        let named = |child: fs_err::DirEntry| {
+            Some((child.file_name().to_str()?.strip_suffix(suffix)?.to_owned(), child.path()))
+        };
+        Ok(Self { by_name: children?.into_iter().filter_map(named).collect(), by_stated_id: OnceCell::new() })
     }
 
     pub fn named(&self, id: &str) -> Option<&PathBuf> {

@@ -119,13 +119,15 @@ impl Target {
                 let line = numbered.filter(|_| hunk.is_complete).or_else(|| hunk.lines().last())?;
                 (line.kind == LineKind::Removed, line.new_number.or(line.old_number)?)
             }
-            None => (false, comment.line?),
+            None => (comment.on_old_side, comment.line?),
         };
         let in_diff =
             &*sides.entry((path, removed)).or_insert_with(|| hunks.iter().map(|hunk| side(hunk, removed)).collect());
         let quoted = quoted.map(|hunk| side(hunk, removed));
         let has_line = |hunk: &Hunk| {
-            hunk.new_range().contains(&number) && hunk.lines().any(|line| line.new_number == Some(number))
+            let range = if removed { hunk.old_range() } else { hunk.new_range() };
+            range.contains(&number)
+                && hunk.lines().any(|line| Some(number) == if removed { line.old_number } else { line.new_number })
         };
         let lines = quoted.as_ref().or_else(|| in_diff.get(hunks.iter().position(has_line)?))?;
         // A comment on a blank line is taken to be on the code above it, or else below.
@@ -135,7 +137,7 @@ impl Target {
             path: path.into(),
             key: code.key.into(),
             dashed: code.dashed,
-            removed,
+            removed: code.kind == LineKind::Removed,
             above: lines[..index].iter().rev().take(REACH).map(|code| code.key.into()).collect(),
             below: lines[index + 1..].iter().take(REACH).map(|code| code.key.into()).collect(),
             twins: Vec::new(),
