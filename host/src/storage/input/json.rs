@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::text::NOT_UTF8;
 use super::unambiguous::Unambiguous;
 use super::{BadInput, DEEPEST_NESTING, newlines, read_text};
+use crate::values::json::standardise;
 
 /// A file that holds one value.
 pub fn read_json(path: &Path) -> Result<Value> {
@@ -44,30 +45,6 @@ pub(super) fn too_deep() -> String {
 /// For a plugin's JSON, where cutting a JavaScript string easily leaves half a character.
 pub fn standard_json(text: &str) -> String {
     String::from_utf8_lossy(&standardise(text.as_bytes())).into_owned()
-}
-
-/// Replaces two things that Python writes and JSON forbids: `NaN`, which pandas means as null, and
-/// half of a surrogate pair.
-fn standardise(bytes: &[u8]) -> Vec<u8> {
-    let surrogate = |rest: &[u8], kinds: &[u8]| match rest {
-        [b'\\', b'u', b'd' | b'D', kind, _, _, ..] => kinds.contains(&kind.to_ascii_lowercase()),
-        _ => false,
-    };
-    let mut standard = Vec::with_capacity(bytes.len());
-    let (mut rest, mut in_string) = (bytes, false);
-    while let Some(&byte) = rest.first() {
-        let (length, replacement): (usize, Option<&[u8]>) = match byte {
-            b'N' if !in_string && rest.starts_with(b"NaN") => (3, Some(b"null")),
-            b'\\' if surrogate(rest, b"89ab") && surrogate(&rest[6..], b"cdef") => (12, None),
-            b'\\' if surrogate(rest, b"89abcdef") => (6, Some(br"\ufffd")),
-            b'\\' => (rest.len().min(2), None),
-            _ => (1, None),
-        };
-        in_string ^= byte == b'"';
-        standard.extend_from_slice(replacement.unwrap_or(&rest[..length]));
-        rest = &rest[length..];
-    }
-    standard
 }
 
 #[cfg(test)]
