@@ -11,7 +11,11 @@ use super::bindings::{judge, judge_input};
 use super::state::State;
 use super::{Change, Guest, Interruption, Outcome, Tape};
 use crate::values::digest::Digest;
+use crate::values::json;
 use crate::values::review::{Comment, Issue, Label, Verdict};
+
+/// For a verdict's reasoning, and for its `extra`.
+const LONGEST_TEXT: usize = 256 << 10;
 
 /// All that a judge can see.
 #[derive(Clone)]
@@ -74,10 +78,16 @@ impl GroundTruth {
     }
 
     fn accept(&self, issue: &Issue, verdict: judge::Verdict) -> Result<Verdict, String> {
+        for (name, text) in [("reasoning", &verdict.reasoning), ("extra", &verdict.extra)] {
+            if text.len() > LONGEST_TEXT {
+                return Err(format!("gave {} bytes of `{name}`, more than the limit of {LONGEST_TEXT}", text.len()));
+            }
+        }
         let (label, comment) = match verdict.label {
             judge::Label::Confirmed(id) => {
                 let named = self.comments.iter().enumerate().find(|(position, _)| comment_id(*position) == id);
-                let (_, comment) = named.ok_or_else(|| format!("confirmed the unknown comment {id:?}"))?;
+                let (_, comment) =
+                    named.ok_or_else(|| format!("confirmed the unknown comment {:?}", format!("{id:.40}")))?;
                 (Label::Confirmed, Some(comment.id.clone()))
             }
             judge::Label::Plausible => (Label::Plausible, None),
@@ -107,7 +117,8 @@ fn parse_extra(text: &str) -> Result<Map<String, Value>, String> {
             value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
         1 + children.map(depth).max().unwrap_or(0)
     }
-    match serde_json::from_str(if text.is_empty() { "{}" } else { text }) {
+    match json::parse(if text.is_empty() { "{}" } else { text }) {
+        Err(refusal @ json::Refusal::TooManyValues) => Err(format!("gave as its `extra` {refusal}")),
         Ok(Value::Object(extra)) if extra.values().all(|value| depth(value) < DEEPEST) => Ok(extra),
         _ => Err(format!("gave an `extra` that is not a JSON object of at most {DEEPEST} levels")),
     }

@@ -13,6 +13,7 @@ use super::state::State;
 use super::{Change, Guest, Interruption, Outcome, Tape};
 use crate::storage::input;
 use crate::values::digest::Digest;
+use crate::values::json;
 use crate::values::review::Issue;
 
 /// All that a reviewer can see.
@@ -25,6 +26,7 @@ pub struct ReviewInput {
 pub struct Review {
     /// As the reviewer returned it.
     pub raw: String,
+    /// Those that are scored.
     pub issues: Vec<Issue>,
 }
 
@@ -44,12 +46,12 @@ impl Guest {
     }
 }
 
-fn parse(raw: String, limits: &Limits) -> Result<Review, String> {
+/// Holds a review, as a JSON array of issues, to its limits.
+pub(super) fn parse(raw: String, limits: &Limits) -> Result<Review, String> {
     if raw.len() as u64 > limits.max_output {
         return Err(limits.breach("returned too long a review", "max_output"));
     }
-    let value =
-        serde_json::from_str(&input::standard_json(&raw)).map_err(|error| format!("returned invalid JSON: {error}"))?;
+    let value = json::parse(&raw).map_err(|refusal| format!("returned {refusal}"))?;
     let issues = input::issues(&value).map_err(|error| format!("returned an invalid review: {error:#}"))?;
     Ok(Review { raw, issues })
 }

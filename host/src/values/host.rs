@@ -18,14 +18,27 @@ impl FromStr for Host {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        if text.trim().contains([',', ';', ' ']) {
+            return Err(format!("{text:?} is not one host; give each host a flag, or an item of the list, of its own"));
+        }
         let bad = || format!("{text:?} is not an exact host, such as api.example.com, 127.0.0.1:8080 or [::1]:8080");
         let (name, port) = match text.rsplit_once(':').filter(|_| !text.ends_with(']')) {
             Some((name, port)) => (name, Some(port.parse().map_err(|_| bad())?)),
             None => (text, None),
         };
-        let name = url::Host::parse(name).ok().filter(|_| !name.contains('*')).ok_or_else(bad)?;
+        let name = url::Host::parse(name).ok().filter(is_resolvable).ok_or_else(bad)?;
         Ok(Self { name, port })
     }
+}
+
+/// A URL's host may hold `*`, quotes and other signs that no real name has.
+fn is_resolvable(name: &url::Host) -> bool {
+    let url::Host::Domain(name) = name else { return true };
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    };
+    name.strip_suffix('.').unwrap_or(name).split('.').all(is_label)
 }
 
 impl fmt::Display for Host {
@@ -134,6 +147,23 @@ mod tests {
         for bad in ["", "*.acme.test", "https://acme.test", "acme.test/v1", "acme.test:99999", "::1"] {
             assert!(bad.parse::<Host>().is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn a_grant_is_one_name() {
+        for bad in [
+            "a.test,b.test",
+            "a.test;b.test",
+            "a.test b.test",
+            "a.test，b.test",
+            "'a.test'",
+            ".a.test",
+            "%2A.a.test",
+            "$HOST",
+        ] {
+            assert!(bad.parse::<Host>().is_err(), "{bad}");
+        }
+        assert_eq!("my_api.Bücher.test.".parse::<Host>().unwrap().to_string(), "my_api.xn--bcher-kva.test.");
     }
 
     #[test]

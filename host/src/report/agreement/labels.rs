@@ -1,4 +1,4 @@
-//! A labels file: JSON Lines that say what an issue's label is, or whether a comment was caught.
+//! A labels file: JSON Lines or CSV, whose rows say what an issue's label is, or whether a comment was caught.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -31,11 +31,14 @@ pub fn add(ratings: &mut Ratings, path: &Path) -> Result<Option<Note>> {
     }
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let mut raters = BTreeMap::new();
-    let (mut used, mut unused) = (0, Vec::new());
-    for row in RowFile::open(path)?.rows()? {
+    let (mut used, mut unused, mut blank) = (0, Vec::new(), Vec::new());
+    for row in RowFile::open(path)?.rows_or_table("task_id")? {
         let row = row?;
         let at_line = |error| BadInput::at(path.display(), row.span.line, error);
-        let line = Labelled::parse(&row.value).map_err(at_line)?;
+        let Some(line) = Labelled::parse(&row.value).map_err(at_line)? else {
+            blank.push(row.span.line.to_string());
+            continue;
+        };
         let candidates = by_task.get(&line.task).map_or(&[][..], Vec::as_slice);
         let Some(review) = line.find_review(&ratings.reviews, candidates).map_err(at_line)? else {
             unused.push(row.span.line.to_string());
@@ -48,6 +51,14 @@ pub fn add(ratings: &mut Ratings, path: &Path) -> Result<Option<Note>> {
                 *raters.entry(name.to_owned()).or_insert_with(|| ratings.add_rater(name, &format!("{name} ({stem})")));
             line.cast(&mut ratings.reviews[review], rater, *vote).map_err(at_line)?;
         }
+    }
+    if !blank.is_empty() {
+        tracing::warn!(
+            "{}: left out {} without a label (line {})",
+            path.display(),
+            count(blank.len(), "row"),
+            some_of(&blank)
+        );
     }
     if used == 0 {
         let reviewers: BTreeSet<&str> = ratings.reviews.iter().map(|review| review.reviewer.as_str()).collect();
@@ -63,7 +74,7 @@ pub fn add(ratings: &mut Ratings, path: &Path) -> Result<Option<Note>> {
 }
 
 impl Labelled {
-    fn parse(value: &Value) -> Result<Self> {
+    fn parse(value: &Value) -> Result<Option<Self>> {
         let fields = Fields::of(value)?;
         let (question, item, answers) = match (fields.get("caught"), fields.get("label")) {
             (Some(_), Some(_)) => bail!("a line has either `label` or `caught`, not both"),
@@ -74,6 +85,8 @@ impl Labelled {
                 let index = fields.number("issue_index")?.context("`label` needs an `issue_index`")?;
                 (Question::Label, index.to_string(), answers)
             }
+            // A sheet's row that is still to be labelled.
+            (None, None) if fields.has("caught") || fields.has("label") => return Ok(None),
             (None, None) => bail!("expected `issue_index` with `label`, or `comment_id` with `caught`"),
         };
         let answers: Vec<(Option<String>, &Value)> = match answers.as_object() {
@@ -81,7 +94,7 @@ impl Labelled {
             None => vec![(None, answers)],
         };
         let votes = answers.into_iter().map(|(name, answer)| Ok(vote(question, answer)?.map(|vote| (name, vote))));
-        Ok(Self {
+        Ok(Some(Self {
             task: fields.word("task_id")?.context("`task_id` is missing")?,
             reviewer: fields.word(fields.first_of(&["reviewer", "tool", "entry"]))?.map(|name| name.to_lowercase()),
             context: fields.word("context")?,
@@ -89,7 +102,7 @@ impl Labelled {
             question,
             item,
             votes: votes.filter_map(Result::transpose).collect::<Result<_>>()?,
-        })
+        }))
     }
 
     fn find_review(&self, reviews: &[Review], candidates: &[usize]) -> Result<Option<usize>> {

@@ -1,18 +1,17 @@
 //! Gets one file: locks it, goes on from what is there, checks it, and only then names it.
 
-use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use fs_err::{self as fs, File};
 use reqwest::StatusCode;
 use url::Url;
 
 use super::client::{Client, Patience, Setback};
 use super::{RemoteFile, Repo};
-use crate::storage::files;
-use crate::storage::files::read_in_pieces;
+use crate::storage::files::{self, read_in_pieces};
 use crate::values::progress::Progress;
 
 pub async fn fetch(repo: &Repo, client: &Client, file: &RemoteFile, bar: &Progress) -> Result<()> {
@@ -32,18 +31,14 @@ pub async fn fetch(repo: &Repo, client: &Client, file: &RemoteFile, bar: &Progre
 }
 
 /// The same lock that Python's client takes.
-async fn lock(path: &Path, bar: &Progress) -> Result<File> {
-    let file = create_folder_of(path).and_then(|()| File::create(path)).with_context(|| cannot_write(path))?;
+async fn lock(path: &Path, bar: &Progress) -> Result<std::fs::File> {
     loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(error).context(format!("cannot lock {}", path.display())),
-            Err(TryLockError::WouldBlock) => {
-                bar.set_message("waiting for another download of the same file");
-                tokio::time::sleep(Duration::from_millis(100)).await;
-                bar.set_message("");
-            }
+        if let Some(lock) = files::try_lock(path)? {
+            return Ok(lock);
         }
+        bar.set_message("waiting for another download of the same file");
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        bar.set_message("");
     }
 }
 
@@ -60,23 +55,10 @@ pub fn link(blob: &Path, snapshot: &Path, file: &RemoteFile) -> Result<()> {
         }
         fs::hard_link(blob, name).or_else(|_| fs::copy(blob, name).map(drop))
     };
-    let attempt = || -> io::Result<()> {
-        create_folder_of(&path)?;
-        let folder = path.parent().unwrap_or(snapshot);
-        Ok(tempfile::Builder::new()
-            .prefix(crate::storage::files::PARTIAL_PREFIX)
-            .make_in(folder, make)?
-            .persist(&path)?)
-    };
-    attempt().with_context(|| cannot_write(&path))
-}
-
-fn create_folder_of(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
+    let folder = path.parent().unwrap_or(snapshot);
+    fs::create_dir_all(folder)?;
+    let link = tempfile::Builder::new().prefix(files::PARTIAL_PREFIX).make_in(folder, make)?;
+    link.persist(&path).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// A download so far, which outlives the process.
@@ -90,12 +72,9 @@ struct Partial<'a> {
 
 impl<'a> Partial<'a> {
     fn open(path: PathBuf, file: &'a RemoteFile, bar: &'a Progress) -> Result<Self> {
-        let open = || -> io::Result<(u64, File)> {
-            create_folder_of(&path)?;
-            let output = File::options().create(true).append(true).open(&path)?;
-            Ok((output.metadata()?.len(), output))
-        };
-        let (length, output) = open().with_context(|| cannot_write(&path))?;
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let output = fs::OpenOptions::new().create(true).append(true).open(&path)?;
+        let length = output.metadata()?.len();
         bar.inc(length);
         Ok(Self { path, output, length, file, bar })
     }
@@ -128,14 +107,14 @@ impl<'a> Partial<'a> {
             while self.length <= self.file.size
                 && let Some(chunk) = response.chunk().await?
             {
-                self.output.write_all(&chunk).map_err(|error| self.local(error))?;
+                self.output.write_all(&chunk).map_err(local)?;
                 self.length += chunk.len() as u64;
                 self.bar.inc(chunk.len() as u64);
             }
         }
         let (path, file) = (self.path.clone(), self.file.clone());
         let sum = tokio::task::spawn_blocking(move || checksum(&path, &file)).await;
-        if sum.map_err(io::Error::other).flatten().map_err(|error| self.local(error))? == self.file.oid {
+        if sum.map_err(io::Error::other).flatten().map_err(local)? == self.file.oid {
             return Ok(());
         }
         self.empty()?;
@@ -145,17 +124,18 @@ impl<'a> Partial<'a> {
     fn empty(&mut self) -> Result<(), Setback> {
         self.bar.dec(std::mem::take(&mut self.length));
         // Through a handle of its own, since Windows won't shorten a file that is open for appending.
-        File::create(&self.path).map(drop).map_err(|error| self.local(error))
-    }
-
-    fn local(&self, error: io::Error) -> Setback {
-        Setback::Local(anyhow::Error::new(error).context(cannot_write(&self.path)))
+        File::create(&self.path).map(drop).map_err(local)
     }
 
     /// Later only the size is checked, so the content must be on disk before it has its name.
     fn rename(self, blob: &Path) -> Result<()> {
-        self.output.sync_data().and_then(|()| fs::rename(&self.path, blob)).with_context(|| cannot_write(blob))
+        self.output.sync_data()?;
+        Ok(fs::rename(&self.path, blob)?)
     }
+}
+
+fn local(error: io::Error) -> Setback {
+    Setback::Local(error.into())
 }
 
 /// The content's checksum, of the kind that the file's `oid` is.

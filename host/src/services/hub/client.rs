@@ -9,11 +9,12 @@ use reqwest::{Response, StatusCode};
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::variable;
+use super::{home_path, variable};
+use crate::storage::input;
 use crate::values::words::hinted;
 
 const MOST_FAULTS: u32 = 4;
-const MOST_RATE_LIMITS: u32 = 8;
+const MOST_RATE_LIMITS: u32 = 9;
 /// The hub counts requests over five minutes, so a much longer wait isn't its usual limit.
 const LONGEST_WAIT: Duration = Duration::from_secs(600);
 const LONGEST_PAGE: usize = 32 << 20;
@@ -32,11 +33,20 @@ impl Access {
         let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse::<u32>().ok());
         Self {
             endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
-            token: variable("HF_TOKEN").map(|token| token.trim().to_owned()),
+            token: (variable("HF_TOKEN").or_else(|| variable("HUGGING_FACE_HUB_TOKEN")))
+                .or_else(|| stored_token().filter(|_| !variable("HF_HUB_DISABLE_IMPLICIT_TOKEN").is_some_and(is_on)))
+                .map(|token| token.trim().to_owned()),
             offline: variable("HF_HUB_OFFLINE").is_some_and(is_on),
             longest_silence: Duration::from_secs(seconds.unwrap_or(60).max(1).into()),
         }
     }
+}
+
+/// What `hf auth login` saved. Public files need no token, so one that can't be read is no error.
+fn stored_token() -> Option<String> {
+    let path = home_path(&["HF_TOKEN_PATH"], "token").ok().filter(|path| path.exists())?;
+    let token = input::read_text(&path).inspect_err(|error| tracing::warn!("{error:#}")).ok()?;
+    Some(token).filter(|token| !token.trim().is_empty())
 }
 
 pub struct Client {
@@ -107,7 +117,7 @@ impl Client {
             200..=299 => Ok(response),
             429 => Err(Setback::RateLimit(asked_wait(response.headers()))),
             408 | 500..=599 => Err(Setback::Fault(error())),
-            401 | 403 => Err(Setback::Refused(hinted(error(), "check HF_TOKEN and HF_ENDPOINT"))),
+            401 | 403 => Err(Setback::Refused(hinted(error(), "check HF_TOKEN, or `hf auth login`, and HF_ENDPOINT"))),
             _ => Err(Setback::Refused(error())),
         }
     }
@@ -145,7 +155,8 @@ impl Client {
                 Ok(())
             }
             Setback::RateLimit(asked) => {
-                let wait = asked.unwrap_or(Duration::from_secs(2 << patience.rate_limits));
+                // A limit that outlasts the wait that it asked for gets longer ones.
+                let wait = asked.unwrap_or_default().max(Duration::from_secs(1 << patience.rate_limits));
                 patience.rate_limits += 1;
                 if wait > LONGEST_WAIT || patience.rate_limits > MOST_RATE_LIMITS {
                     let advice = "run the command again later, or set HF_TOKEN for a higher limit";
@@ -169,12 +180,16 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
 
-/// From `Retry-After`, or from the hub's own `RateLimit: "api";r=0;t=55`.
+/// From the hub's own `RateLimit: "api";r=0;t=55`, if that is the limit which was spent, or else from
+/// `Retry-After`. Both drop the fraction of a second.
 fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
-    let retry_after = header(headers, "retry-after").and_then(|seconds| seconds.trim().parse().ok());
-    let reset =
-        || header(headers, "ratelimit")?.split(';').find_map(|part| part.trim().strip_prefix("t=")?.parse().ok());
-    retry_after.or_else(reset).map(Duration::from_secs)
+    let reset = |limit: &str| {
+        let number = |name| limit.split(';').find_map(|part| part.trim().strip_prefix(name)?.parse::<u64>().ok());
+        number("t=").filter(|_| number("r=") == Some(0))
+    };
+    let spent = header(headers, "ratelimit").and_then(|limits| limits.split(',').filter_map(reset).max());
+    let seconds = spent.or_else(|| header(headers, "retry-after")?.trim().parse().ok())?;
+    Some(Duration::from_secs(seconds.saturating_add(1)))
 }
 
 /// Only the query is taken, since a mirror's links may name the hub itself.
@@ -192,8 +207,9 @@ mod tests {
 
     #[test]
     fn reads_the_wait_and_the_next_page() {
-        assert_eq!(asked_wait(&headers("retry-after", "7")), Some(Duration::from_secs(7)));
-        assert_eq!(asked_wait(&headers("ratelimit", "\"resolvers\";r=0;t=55")), Some(Duration::from_secs(55)));
+        assert_eq!(asked_wait(&headers("retry-after", "7")), Some(Duration::from_secs(8)));
+        assert_eq!(asked_wait(&headers("ratelimit", "\"resolvers\";r=0;t=55")), Some(Duration::from_secs(56)));
+        assert_eq!(asked_wait(&headers("ratelimit", "\"api\";r=12;t=55")), None);
         let link = "<https://hub.test/a?cursor=1>; rel=\"prev\", <https://hub.test/a?cursor=x%3D>; rel=\"next\"";
         assert_eq!(next_query(&headers("link", link)).unwrap(), "cursor=x%3D");
     }

@@ -22,6 +22,8 @@ use crate::values::progress::Progress;
 use crate::values::words::count;
 
 const PARALLEL_DOWNLOADS: usize = 8;
+/// Our own folder beside a repository's files.
+const NOTES: &str = "reviewbox";
 
 /// A model or a dataset at one commit.
 pub struct Repo {
@@ -64,7 +66,7 @@ impl Repo {
     /// Every file. A commit never changes, so each hub is asked only once.
     pub async fn list(&self) -> Result<Vec<RemoteFile>> {
         // Beside the files, so that a copy of the cache works offline.
-        let note = self.cache.join(self.folder_name()).join("reviewbox").join(format!("{}.json", self.commit));
+        let note = self.cache.join(self.folder_name()).join(NOTES).join(format!("{}.json", self.commit));
         let hub = Digest::of(&self.access.endpoint);
         if let Ok((asked, known)) = files::read_json::<(Digest, _)>(&note)
             && (asked == hub || self.access.offline)
@@ -98,6 +100,8 @@ impl Repo {
     pub async fn download(&self, wanted: &[RemoteFile]) -> Result<PathBuf> {
         let snapshot = self.snapshot();
         wanted.iter().try_for_each(RemoteFile::check)?;
+        // Without it, `reviewbox cache` only doesn't count the repository.
+        let _ = fs_err::create_dir_all(self.cache.join(self.folder_name()).join(NOTES));
         let mut missing = Vec::new();
         for file in wanted.iter().filter(|file| !file.is_at(&snapshot.join(&file.path))) {
             // Another commit's snapshot may have brought the same content.
@@ -189,15 +193,25 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-/// Python's client uses `~/.cache` on every system, and expands a leading `~`.
 fn cache_root() -> Result<PathBuf> {
-    let under = |name, rest| variable(name).map(|folder| Path::new(&folder).join(rest));
-    let root = (variable("HF_HUB_CACHE").or_else(|| variable("HUGGINGFACE_HUB_CACHE")).map(PathBuf::from))
-        .or_else(|| under("HF_HOME", "hub"))
-        .or_else(|| under("XDG_CACHE_HOME", "huggingface/hub"))
-        .unwrap_or_else(|| "~/.cache/huggingface/hub".into());
-    match root.strip_prefix("~") {
+    home_path(&["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"], "hub")
+}
+
+/// The path in one of these variables, or else `name` in the hub's home. Python's client has that in
+/// `~/.cache` on every system, and expands a leading `~`.
+fn home_path(variables: &[&str], name: &str) -> Result<PathBuf> {
+    let home = || {
+        let cache = || Path::new(&variable("XDG_CACHE_HOME").unwrap_or_else(|| "~/.cache".into())).join("huggingface");
+        variable("HF_HOME").map_or_else(cache, PathBuf::from)
+    };
+    let path = variables.iter().find_map(|name| variable(name)).map_or_else(|| home().join(name), PathBuf::from);
+    match path.strip_prefix("~") {
         Ok(rest) => Ok(dirs::home_dir().ok_or_else(|| anyhow!("there is no home folder; set HF_HOME"))?.join(rest)),
-        Err(_) => Ok(root),
+        Err(_) => Ok(path),
     }
+}
+
+/// The folders of the models and datasets that reviewbox has used. Other programs may use them too.
+pub fn folders_used() -> Result<Vec<PathBuf>> {
+    Ok(files::list(&cache_root()?)?.into_iter().filter(|folder| folder.join(NOTES).is_dir()).collect())
 }

@@ -97,7 +97,7 @@ async fn wrong_content_never_gets_the_name() {
 
 #[tokio::test]
 async fn waits_out_a_rate_limit_unless_it_is_too_long() {
-    for (wait, succeeds) in [("1", true), ("86400", false)] {
+    for (wait, succeeds) in [("0", true), ("86400", false)] {
         let hub = hub(move |asked, _| match asked {
             0 => Response::new(429, "").header("ratelimit", &format!("\"resolvers\";r=0;t={wait}")),
             _ => Response::new(200, CONTENT),

@@ -24,6 +24,11 @@ impl<'a> Fields<'a> {
         filled.or_else(|| keys.iter().find(|key| self.has(key))).unwrap_or(&keys[0])
     }
 
+    /// The keys that have a value, as they are written.
+    pub fn filled(self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(|(_, value)| !value.is_null() && *value != "").map(|(key, _)| key.as_str())
+    }
+
     pub fn get(self, key: &str) -> Option<&'a Value> {
         self.raw(key).filter(|value| !value.is_null())
     }
@@ -88,11 +93,16 @@ impl<'a> Fields<'a> {
     }
 
     fn raw(self, key: &str) -> Option<&'a Value> {
-        fn letters(key: &str) -> impl Iterator<Item = u8> {
-            key.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
-        }
-        self.0.get(key).or_else(|| self.0.iter().find(|(other, _)| letters(other).eq(letters(key))).map(|pair| pair.1))
+        self.0.get(key).or_else(|| self.0.iter().find(|(other, _)| is_same_key(other, key)).map(|pair| pair.1))
     }
+}
+
+/// Whether two keys are spellings of one, as `task_id`, `taskId` and `Task ID` are.
+pub fn is_same_key(one: &str, other: &str) -> bool {
+    fn letters(key: &str) -> impl Iterator<Item = char> {
+        key.chars().filter(|&c| !(c == '_' || c == '-' || c.is_whitespace())).map(|c| c.to_ascii_lowercase())
+    }
+    letters(one).eq(letters(other))
 }
 
 /// A string or a number as an id, so that `7`, `7.0` and `"7"` are the same.
@@ -104,8 +114,11 @@ pub fn as_id(value: &Value) -> Option<String> {
     }
 }
 
+/// Also as a spreadsheet formats one. `1.000` may be a thousand, so it is not read.
 fn whole_number(word: &str) -> Option<u64> {
-    word.strip_suffix(".0").unwrap_or(word).parse().ok()
+    let digits = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| word.strip_suffix(zeros)).unwrap_or(word);
+    let scientific = || word.parse::<f64>().ok().filter(|n| word.contains('e') && n.fract() == 0.0 && *n >= 0.0);
+    digits.parse().ok().or_else(|| scientific().filter(|&number| number < 1e15).map(|number| number as u64))
 }
 
 fn unexpected(key: &str, expected: &str, value: &Value) -> anyhow::Error {

@@ -1,6 +1,10 @@
 //! A review as a JSON array of issues, from a plugin or a reviews file.
+//!
+//! Stored runs are replayed through this, so a plugin's keys mean what they always did.
+//! `reviews` turns other tools' keys into these.
 
 use anyhow::{Context, Result, bail, ensure};
+use reviewbox_sdk::Severity;
 use serde_json::Value;
 
 use super::Fields;
@@ -9,12 +13,24 @@ use crate::values::review::Issue;
 
 /// The benchmark scores no more of one review.
 pub const MOST_ISSUES: usize = 30;
+const LONGEST_BODY: usize = 64 << 10;
+/// Linux takes no longer path.
+const LONGEST_FILE: usize = 4096;
+const LONGEST_SEVERITY: usize = 1024;
 
 /// The issues that are scored. A place or severity that can't be understood is left out, as the
 /// reference harness does, since a model's slip there shouldn't cost the whole review.
 pub fn issues(value: &Value) -> Result<Vec<Issue>> {
-    let Value::Array(items) = value else { bail!("expected an array of issues, found {}", describe(value)) };
-    Ok(read(items)?.issues)
+    Ok(read(value, Purpose::Score)?.issues)
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Purpose {
+    /// Keeps the first [`MOST_ISSUES`], and only the severities `P0`, `P1` and `P2`.
+    #[default]
+    Score,
+    /// Keeps every issue. A usual word for a severity becomes one of those, and any other stays as written.
+    Gate,
 }
 
 /// A review's issues, and what was lost in reading them.
@@ -25,38 +41,66 @@ pub struct Review {
     pub unknown_severities: usize,
     pub empty: usize,
     pub surplus: usize,
+    purpose: Purpose,
 }
 
-pub fn read(items: &[Value]) -> Result<Review> {
-    let mut review = Review::default();
-    let mut has_bodies = items.is_empty();
-    for (index, item) in items.iter().enumerate() {
-        let which = || format!("issue {}", index + 1);
-        let fields = Fields::of(item).with_context(which)?;
-        has_bodies |= fields.has("body");
-        match fields.text("body").with_context(which)?.as_deref().map(str::trim) {
-            None | Some("") => review.empty += 1,
-            Some(_) if review.issues.len() == MOST_ISSUES => review.surplus += 1,
-            Some(body) => review.add(index, body, fields),
-        }
-    }
-    ensure!(has_bodies, "no issue has a `body`");
+pub fn read(value: &Value, purpose: Purpose) -> Result<Review> {
+    let Value::Array(items) = value else { bail!("expected an array of issues, found {}", describe(value)) };
+    let mut review = Review { purpose, ..Review::default() };
+    items.iter().try_for_each(|item| review.push(item))?;
+    check_bodies(items)?;
     Ok(review)
 }
 
+/// A list whose texts are all under another key mustn't pass for one of empty issues.
+pub fn check_bodies(items: &[Value]) -> Result<()> {
+    let has_body = |item| Fields::of(item).is_ok_and(|fields| fields.has("body"));
+    ensure!(items.is_empty() || items.iter().any(has_body), "no issue has a `body`");
+    Ok(())
+}
+
 impl Review {
-    fn add(&mut self, index: usize, body: &str, fields: Fields) {
+    pub fn push(&mut self, item: &Value) -> Result<()> {
+        let index = self.issues.len() + self.empty + self.surplus;
+        let mut push = || {
+            let fields = Fields::of(item)?;
+            match fields.text("body")?.as_deref().map(str::trim) {
+                None | Some("") => self.empty += 1,
+                Some(_) if self.purpose == Purpose::Score && self.issues.len() == MOST_ISSUES => self.surplus += 1,
+                Some(body) => self.add(index, body, fields)?,
+            }
+            anyhow::Ok(())
+        };
+        push().with_context(|| format!("issue {}", index + 1))
+    }
+
+    fn add(&mut self, index: usize, body: &str, fields: Fields) -> Result<()> {
         let file = self.readable(index, fields.word(fields.first_of(&["file", "path", "file_reference"])));
         let lines = self.readable(index, fields.lines(fields.first_of(&["line", "line_reference", "start_line"])));
         let stated_end = self.readable(index, fields.lines("end_line")).map(|(end, _)| end);
         let line = lines.map(|(line, _)| line).filter(|&line| line > 0);
         let end_line = lines.and_then(|(_, end)| end).or(stated_end).filter(|&end| line.is_some_and(|line| end > line));
+        let key = fields.first_of(&["severity", "severity_claim"]);
+        let claimed = fields.word(key).unwrap_or_else(|_| fields.get(key).map(describe));
 
-        let claimed = fields.word(fields.first_of(&["severity", "severity_claim"]));
-        let severity = claimed.as_ref().ok().and_then(|word| word.as_ref()).map(|word| word.to_uppercase());
-        let severity = severity.filter(|word| ["P0", "P1", "P2"].contains(&word.as_str()));
-        self.unknown_severities += usize::from(severity.is_none() && !matches!(claimed, Ok(None)));
+        for (key, text, longest) in [
+            ("body", Some(body), LONGEST_BODY),
+            ("file", file.as_deref(), LONGEST_FILE),
+            ("severity", claimed.as_deref(), LONGEST_SEVERITY),
+        ] {
+            let length = text.map_or(0, str::len);
+            ensure!(length <= longest, "`{key}` has {length} bytes, more than the limit of {longest}");
+        }
+        let severity = claimed.and_then(|word| self.severity(word));
         self.issues.push(Issue { index, body: body.to_owned(), file, line, end_line, severity });
+        Ok(())
+    }
+
+    fn severity(&mut self, word: String) -> Option<String> {
+        let is_taken = |name: &&str| self.purpose == Purpose::Gate || name.eq_ignore_ascii_case(&word);
+        let known = Severity::parse(&word).map(Severity::as_str).filter(is_taken);
+        self.unknown_severities += usize::from(known.is_none());
+        known.map(str::to_owned).or((self.purpose == Purpose::Gate).then_some(word))
     }
 
     fn readable<T>(&mut self, index: usize, field: Result<Option<T>>) -> Option<T> {

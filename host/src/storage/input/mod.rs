@@ -1,23 +1,24 @@
 //! Reading what people save or type. A file gives the same result as a clean one, or an error that
 //! names the file, the line and the cause.
 //!
-//! `text` turns bytes into text, `json` and `rows` turn text into values, and [`Fields`] reads a
+//! `text` turns bytes into text, `json`, `rows` and `table` turn text into values, and [`Fields`] reads a
 //! value's keys in any of their usual spellings. [`issues`] is built on those.
 
 mod fields;
 pub mod issues;
 mod json;
 mod rows;
+mod table;
 mod text;
 mod unambiguous;
 
 use std::fmt::Display;
 
-pub use self::fields::{Fields, as_id};
+pub use self::fields::{Fields, as_id, is_same_key};
 pub use self::issues::issues;
 pub use self::json::{read_json, standard_json};
-pub use self::rows::{Row, RowFile, Span};
-pub use self::text::{decode, read_text};
+pub use self::rows::{Row, RowFile, Span, rows_of};
+pub use self::text::{decode, read_lossy, read_text};
 
 const MIB: u64 = 1 << 20;
 /// For a file that is read whole.

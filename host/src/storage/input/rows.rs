@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{BadInput, DEEPEST_NESTING, LARGEST_FILE, LONGEST_ROW, MIB, json, text};
+use super::{BadInput, DEEPEST_NESTING, LARGEST_FILE, LONGEST_ROW, MIB, json, table, text};
 
 #[derive(Debug)]
 pub struct Row {
@@ -40,6 +40,21 @@ impl RowFile {
         Ok(Rows::new(&self.name, BufReader::with_capacity(1 << 16, &self.file)))
     }
 
+    /// As [`Self::rows`], or the rows of a spreadsheet's CSV that has a column `key`. Those can't be read again.
+    pub fn rows_or_table(&mut self, key: &str) -> Result<Box<dyn Iterator<Item = Result<Row>> + '_>> {
+        let is_table = match self.name.to_lowercase().rsplit('.').next() {
+            Some("csv" | "tsv") => true,
+            Some("json" | "jsonl" | "ndjson") => false,
+            _ => !self.holds_json()?,
+        };
+        if !is_table {
+            return Ok(Box::new(self.rows()?));
+        }
+        let bytes = self.start(LARGEST_FILE + 1)?;
+        let rows = table::rows(&self.name, &text::decode_guessing(&self.name, &bytes)?, key)?;
+        Ok(Box::new(rows.map(|row| row.map(|(line, value)| Row { value, span: Span { line, offset: 0, length: 0 } }))))
+    }
+
     /// Whether the text begins as an object or an array does.
     pub fn holds_json(&mut self) -> Result<bool> {
         let start = String::from_utf8_lossy(&self.start(4096)?).into_owned();
@@ -70,6 +85,11 @@ impl RowFile {
             .with_context(|| format!("cannot read {}", self.name))?;
         json::parse(&self.name, span.line, &bytes)
     }
+}
+
+/// The rows of a text that is not in a file.
+pub fn rows_of<'a>(name: &'a str, text: &'a str) -> impl Iterator<Item = Result<Row>> + 'a {
+    Rows::new(name, text.as_bytes())
 }
 
 struct Rows<'a, R> {

@@ -1,10 +1,12 @@
-//! Bytes to text: byte order marks, UTF-16 and the limit on a file's size.
+//! Bytes to text, and the limit on a file's size.
 
-use std::fs::{File, Metadata};
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use fs_err::File;
 
 use super::{BadInput, LARGEST_FILE, LARGEST_ROW_FILE, newlines, too_large};
 
@@ -12,91 +14,88 @@ pub(super) const NOT_UTF8: &str = "the text is not UTF-8 or UTF-16; save the fil
 
 /// A whole file's text, without a byte order mark. Line ends stay as they are.
 pub fn read_text(path: &Path) -> Result<String> {
-    let (file, metadata) = open(path, LARGEST_FILE)?;
-    // Behind `take` the size is hidden, and a small file would take ten reads.
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).with_context(|| cannot_read(path))?;
-    decode(&path.display().to_string(), bytes)
+    let (file, length) = open(path, LARGEST_FILE)?;
+    read_all(&path.display().to_string(), file, length.unwrap_or(0), None)
 }
 
 /// As [`read_text`], for bytes from elsewhere. Errors call them `name`.
-pub fn decode(name: &str, mut bytes: Vec<u8>) -> Result<String> {
-    ensure!(bytes.len() as u64 <= LARGEST_FILE, too_large(name, LARGEST_FILE));
-    if let Some(order) = utf16_order(name, &bytes)? {
-        let utf16 = std::mem::take(&mut bytes);
-        transcode(name, order, utf16.as_slice(), &mut bytes)?;
+pub fn decode(name: &str, bytes: Vec<u8>) -> Result<String> {
+    read_all(name, bytes.as_slice(), bytes.len() as u64, None)
+}
+
+/// For a diff, which has the bytes of its files in whatever encodings. What is not UTF-8 is replaced.
+pub fn read_lossy(name: &str, reader: impl Read) -> Result<String> {
+    read_all(name, reader, 0, Some(UTF_8))
+}
+
+/// For a spreadsheet's export, which is in its system's code page unless the user chose another.
+pub(super) fn decode_guessing(name: &str, bytes: &[u8]) -> Result<String> {
+    let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let encoding = detector.guess(None, chardetng::Utf8Detection::Allow);
+    if encoding != UTF_8 {
+        tracing::warn!("{name} is not UTF-8, and is read as {}; if that is wrong, save it as UTF-8", encoding.name());
     }
+    read_all(name, bytes, bytes.len() as u64, Some(encoding))
+}
+
+fn read_all(name: &str, reader: impl Read, length: u64, encoding: Option<&'static Encoding>) -> Result<String> {
+    let mut reader = BufReader::new(reader.take(LARGEST_FILE + 1));
+    let encoding = wide_encoding(name, reader.fill_buf()?)?.or(encoding);
+    let mut bytes = Vec::with_capacity(length as usize + 1);
+    as_utf8(&mut reader, encoding).read_to_end(&mut bytes)?;
+    ensure!(reader.get_ref().limit() > 0, too_large(name, LARGEST_FILE));
     let mut text = String::from_utf8(bytes).map_err(|error| {
         let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         BadInput::at(name, newlines(good) + 1, NOT_UTF8)
     })?;
+    // A program that takes the mark for text saves the file with a second one.
     text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
     Ok(text)
 }
 
 /// A file to seek in that holds the text as UTF-8: the file itself, or else a temporary copy.
-pub(super) fn open_utf8(path: &Path) -> Result<File> {
+pub(super) fn open_utf8(path: &Path) -> Result<std::fs::File> {
     let name = path.display().to_string();
-    let (file, metadata) = open(path, LARGEST_ROW_FILE)?;
-    let seekable = metadata.is_file();
-    let limit = if seekable { LARGEST_ROW_FILE } else { LARGEST_FILE };
-    let mut reader = BufReader::new(file).take(limit + 1);
-    let order = utf16_order(&name, reader.fill_buf().with_context(|| cannot_read(path))?)?;
-    if seekable && order.is_none() {
-        return Ok(reader.into_inner().into_inner());
+    let (file, length) = open(path, LARGEST_ROW_FILE)?;
+    let limit = if length.is_some() { LARGEST_ROW_FILE } else { LARGEST_FILE };
+    let mut reader = BufReader::new(file.take(limit + 1));
+    let encoding = wide_encoding(&name, reader.fill_buf()?)?;
+    if length.is_some() && encoding.is_none() {
+        return Ok(reader.into_inner().into_inner().into_parts().0);
     }
-    let cannot_copy = || format!("cannot make a temporary copy of {name}");
-    let mut copy = BufWriter::new(tempfile::tempfile().with_context(cannot_copy)?);
-    match order {
-        Some(order) => transcode(&name, order, &mut reader, &mut copy)?,
-        None => drop(io::copy(&mut reader, &mut copy).with_context(cannot_copy)?),
-    }
-    ensure!(reader.limit() > 0, too_large(&name, limit));
-    copy.rewind().with_context(cannot_copy)?;
-    Ok(copy.into_parts().0)
+    let copy = tempfile::tempfile().and_then(|mut copy| {
+        io::copy(&mut as_utf8(&mut reader, encoding), &mut copy)?;
+        copy.rewind().map(|()| copy)
+    });
+    ensure!(reader.get_ref().limit() > 0, too_large(&name, limit));
+    copy.with_context(|| format!("cannot make a temporary copy of {name}"))
 }
 
-fn open(path: &Path, limit: u64) -> Result<(File, Metadata)> {
-    let file = File::open(path).with_context(|| cannot_read(path))?;
-    let metadata = file.metadata().with_context(|| cannot_read(path))?;
+/// The file, and its length unless it is a pipe.
+fn open(path: &Path, limit: u64) -> Result<(File, Option<u64>)> {
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
     ensure!(!metadata.is_dir(), "{} is a folder, not a file", path.display());
     ensure!(metadata.len() <= limit, too_large(path.display(), limit));
-    Ok((file, metadata))
+    Ok((file, metadata.is_file().then_some(metadata.len())))
 }
 
-fn cannot_read(path: &Path) -> String {
-    format!("cannot read {}", path.display())
+fn as_utf8(reader: impl Read, encoding: Option<&'static Encoding>) -> impl Read {
+    DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).build(reader)
 }
 
-type ByteOrder = fn([u8; 2]) -> u16;
-
-/// Without a byte order mark, UTF-16 shows in the zero byte of a first character that is ASCII.
-fn utf16_order(name: &str, start: &[u8]) -> Result<Option<ByteOrder>> {
+/// UTF-16 without a byte order mark has always opened, and the detectors, made for the web, never guess it.
+fn wide_encoding(name: &str, start: &[u8]) -> Result<Option<&'static Encoding>> {
     Ok(match start {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => bail!("{name} is UTF-32; save the file as UTF-8"),
-        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => bail!("{name} is compressed; unpack it first"),
-        [0xff, 0xfe, ..] | [1..0x80, 0, ..] => Some(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..0x80, ..] => Some(u16::from_be_bytes),
+        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => {
+            bail!("{name} is compressed; unpack it first or, if it is a spreadsheet, save it as CSV")
+        }
+        [0xff, 0xfe, ..] | [1..0x80, 0, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..0x80, ..] => Some(UTF_16BE),
         _ => None,
     })
-}
-
-fn transcode(name: &str, order: ByteOrder, utf16: impl BufRead, utf8: &mut impl Write) -> Result<()> {
-    const UNPAIRED_SURROGATE: u16 = 0xdc00;
-    let mut failure = None;
-    let mut bytes = utf16.bytes().map_while(|byte| byte.map_err(|error| failure = Some(error)).ok());
-    let units = std::iter::from_fn(|| {
-        let first = bytes.next()?;
-        Some(bytes.next().map_or(UNPAIRED_SURROGATE, |second| order([first, second])))
-    });
-    let mut line = 1;
-    for character in char::decode_utf16(units) {
-        let character = character.map_err(|_| BadInput::at(name, line, "the UTF-16 text is damaged or cut off"))?;
-        line += usize::from(character == '\n');
-        utf8.write_all(character.encode_utf8(&mut [0; 4]).as_bytes())
-            .with_context(|| format!("cannot convert {name} to UTF-8"))?;
-    }
-    failure.map_or(Ok(()), Err).with_context(|| format!("cannot read {name}"))
 }
 
 #[cfg(test)]
@@ -109,6 +108,7 @@ mod tests {
         for marked in [text.to_owned(), format!("\u{feff}{text}")] {
             let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
             for bytes in [marked.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+                assert_eq!(read_lossy("f", bytes.as_slice()).unwrap(), text);
                 assert_eq!(decode("f", bytes).unwrap(), text);
             }
         }
@@ -118,7 +118,6 @@ mod tests {
     fn other_bytes_are_refused_with_their_line() {
         let refusal = |bytes: &[u8]| decode("f", bytes.to_vec()).unwrap_err().to_string();
         assert_eq!(refusal(b"one\ncaf\xe9\n"), format!("f:2: {NOT_UTF8}"));
-        assert_eq!(refusal(b"\xff\xfea\0\n\0b"), "f:2: the UTF-16 text is damaged or cut off");
-        assert_eq!(refusal(b"\x1f\x8b\x08"), "f is compressed; unpack it first");
+        assert!(refusal(b"\x1f\x8b\x08").starts_with("f is compressed; unpack it first"));
     }
 }

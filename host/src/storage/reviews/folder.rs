@@ -5,13 +5,13 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use reviewbox_sdk::Diff;
-use serde_json::Value;
 
-use super::{place_files, rdjson, read_issues, sarif};
+use super::{Review, output};
 use crate::storage::dataset::Dataset;
 use crate::storage::files;
-use crate::storage::input::issues::Review;
+use crate::storage::input::issues::MOST_ISSUES;
 use crate::storage::input::{BadInput, Fields, RowFile};
+use crate::values::place::place;
 use crate::values::words::{hinted, some_of};
 
 const ENDINGS: [&str; 6] = [".sarif.json", ".sarif", ".rdjson", ".rdjsonl", ".json", ".jsonl"];
@@ -49,38 +49,27 @@ pub fn read(folder: &Path, dataset: &Dataset) -> Result<BTreeMap<String, Review>
 fn read_file(path: &Path, id: &str, dataset: &Dataset) -> Result<Review> {
     let mut file = RowFile::open(path)?;
     // A tool that crashed leaves an empty file, which mustn't pass for a clean result.
-    let by_line = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rdjsonl") || end == "jsonl");
-    ensure!(by_line || file.holds_json()?, BadInput::at(path.display(), 1, "the file is empty or not JSON"));
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    ensure!(name.ends_with("jsonl") || file.holds_json()?, BadInput::at(path.display(), 1, output::NOT_JSON));
     let task = dataset.load(id)?;
     let diff = Diff::parse(&task.pull_request.diff);
-    let (mut items, mut has_runs) = (Vec::new(), false);
+    let (mut review, mut is_hollow) = (Review::default(), true);
     for row in file.rows()? {
         let row = row?;
-        has_runs |= Fields::of(&row.value).is_ok_and(|fields| fields.has("runs"));
-        let found = issues_in(&row.value, id, &diff).and_then(|found| read_issues(&found).map(|_| found));
-        items.extend(found.map_err(|cause| BadInput::at(path.display(), row.span.line, cause))?);
+        let mut read = || {
+            let fields = Fields::of(&row.value)?;
+            if let Some(stated) = fields.word("task_id")? {
+                ensure!(stated == id, "the file is named for task {id}, but its `task_id` is {stated}");
+            }
+            // One more than is scored shows that there were more.
+            let items = output::issues_in(&row.value, &diff, MOST_ISSUES + 1, &mut review.warnings)?;
+            is_hollow &= items.is_empty() && !fields.has("runs");
+            review.extend(&items)
+        };
+        read().map_err(|cause| BadInput::at(path.display(), row.span.line, cause))?;
     }
-    let name = path.to_string_lossy().to_ascii_lowercase();
-    let is_hollow_sarif = (name.ends_with(".sarif") || name.ends_with(".sarif.json")) && !has_runs && items.is_empty();
-    ensure!(!is_hollow_sarif, BadInput::at(path.display(), 1, "this is not SARIF: it has no `runs`"));
-    let mut review = read_issues(&items)?;
-    place_files(&mut review, path, &task.info, &diff);
+    let is_sarif = name.ends_with(".sarif") || name.ends_with(".sarif.json");
+    ensure!(!(is_sarif && is_hollow), BadInput::at(path.display(), 1, "this is not SARIF: it has no `runs`"));
+    place(&mut review.read.issues, &task.pull_request.diff, Some(&task.info));
     Ok(review)
-}
-
-/// The format shows in the keys, whatever the file is called.
-fn issues_in(row: &Value, id: &str, diff: &Diff) -> Result<Vec<Value>> {
-    let fields = Fields::of(row)?;
-    if let Some(stated) = fields.word("task_id")? {
-        ensure!(stated == id, "the file is named for task {id}, but its `task_id` is {stated}");
-    }
-    if fields.has("runs") {
-        sarif::issues(fields, diff)
-    } else if fields.has("issues") {
-        Ok(fields.list("issues")?.to_vec())
-    } else if fields.has("body") {
-        Ok(vec![row.clone()])
-    } else {
-        rdjson::issues(row)
-    }
 }
