@@ -75,6 +75,12 @@ limits! {
     max_http_calls: Count = 256,
     /// Reads, lists, searches and outlines of source files per plugin and record
     max_source_calls: Count = 20_000,
+    /// Processes and threads of a command reviewer
+    max_processes: Count = 1024,
+    /// Size of the files that a command reviewer writes, its checkout included
+    max_scratch: Size = 4 * GIB,
+    /// Size of a command reviewer's image, unpacked
+    max_image_size: Size = 16 * GIB,
     /// Size of a plugin's file
     max_plugin_size: Size = 128 * MIB,
     /// Time to compile a plugin

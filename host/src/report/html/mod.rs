@@ -15,6 +15,8 @@ use sha2::{Digest, Sha256};
 use super::Report;
 use super::results::Results;
 
+/// The colours and parts that the submission service's site has too.
+pub const SHARED_STYLE: &str = include_str!("page/page.css");
 const STYLES: [&str; 3] =
     [include_str!("page/page.css"), include_str!("page/overview.css"), include_str!("page/task.css")];
 
