@@ -1,9 +1,11 @@
 //! The `embed` capability. Vectors follow from the texts and the embedder's digest, so a replay
-//! computes them again and the tape doesn't hold them.
+//! computes them again and the tape doesn't hold them. The work counts as the plugin's own time.
 
 use super::Interruption;
 use super::bindings::embed;
 use super::state::State;
+use crate::services::embed::model_time;
+use crate::services::plugin::Role;
 use crate::services::plugin::metadata::Capability;
 
 impl embed::Host for State {
@@ -19,6 +21,15 @@ impl embed::Host for State {
                 .refuse(&format!("called {}, which its plugin.toml does not list", Capability::Embed.interface()));
             return Ok(Err("this plugin was given no embedder".to_owned()));
         };
+        if let Some(embed) = embedder.without_model() {
+            let vectors = texts.iter().map(|text| self.meter.check().map(|()| embed(text).to_vec()));
+            return Ok(Ok(vectors.collect::<Result<_, _>>()?));
+        }
+        // A judge embeds what a reviewer wrote. If that cost it time, a long review could leave its record unfinished.
+        if self.guest.role != Role::Judge {
+            self.meter.waited(texts.iter().map(|text| model_time(text)).sum());
+            self.meter.check()?;
+        }
         let embedded = self.guest.sandbox.wait_for(async move { embedder.embed(&texts).await });
         let vectors = embedded.and_then(|vectors| vectors.map_err(Interruption::from));
         let vectors = vectors.map_err(|interruption| self.meter.interrupt(interruption))?;

@@ -1,15 +1,18 @@
 //! Turns texts into vectors, for scoring and for plugins.
 //!
 //! An [`Embedder`] is a handle to threads of its own (`service`). They answer from `lexical`, or
-//! from the disk `cache` and, failing that, from the `model`.
+//! from the disk `cache` and, failing that, from the `model`. Callers wait in lines, which
+//! take `turns`.
 
 mod cache;
 mod lexical;
 mod model;
 mod service;
+mod turns;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -21,6 +24,10 @@ use crate::values::words::hinted;
 
 /// Only this many bytes of a text are embedded. The model's 384 tokens end far sooner.
 const LONGEST_TEXT: usize = 64 << 10;
+
+/// The model reads this many tokens of a text, and no token is shorter than a byte.
+const MOST_TOKENS: usize = 384;
+const LEXICAL: &str = "lexical";
 
 type Vector = Arc<[f32]>;
 
@@ -35,8 +42,8 @@ impl Embedder {
     /// loaded only when a text isn't in the cache.
     pub async fn open(choice: &str) -> Result<Self> {
         let model = match choice {
-            "lexical" => {
-                let identity = Identity { name: "lexical".into(), digest: Digest::of(lexical::VERSION) };
+            LEXICAL => {
+                let identity = Identity { name: LEXICAL.into(), digest: Digest::of(lexical::VERSION) };
                 return Ok(Self { identity: identity.into(), service: Service::direct(lexical::embed)? });
             }
             "mpnet" => Model::from_hub().await,
@@ -55,13 +62,35 @@ impl Embedder {
         (*self.identity).clone()
     }
 
+    /// The same embedder, whose texts take turns with those of other lines. Each entry has one, so
+    /// that its work holds up no other's.
+    pub fn with_own_line(&self) -> Self {
+        Self { identity: self.identity.clone(), service: self.service.with_own_line() }
+    }
+
+    /// The method of an embedder that has no model, for a caller whose own thread should do the work.
+    pub fn without_model(&self) -> Option<fn(&str) -> Vector> {
+        (self.identity.name == LEXICAL).then_some(|text| lexical::embed(clip(text)))
+    }
+
     /// One vector of length 1 per text. A text's vector doesn't depend on the other texts.
     pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vector>> {
         self.embed_each(texts.iter().map(String::as_str).collect()).await
     }
 
     pub async fn embed_each(&self, texts: Vec<&str>) -> Result<Vec<Vector>> {
-        let clipped = texts.iter().map(|text| text[..text.floor_char_boundary(LONGEST_TEXT)].trim().to_owned());
-        self.service.embed(clipped.collect()).await
+        self.service.embed(texts.into_iter().map(|text| clip(text).to_owned()).collect()).await
     }
+}
+
+/// What a text costs the model, about. It goes by length alone, so it is the same on every machine,
+/// whatever is cached: a millisecond for each token that it may have, and a microsecond a byte to find them.
+pub fn model_time(text: &str) -> Duration {
+    const END_MARKERS: usize = 2;
+    let bytes = clip(text).len();
+    Duration::from_millis((bytes + END_MARKERS).min(MOST_TOKENS) as u64) + Duration::from_micros(bytes as u64)
+}
+
+fn clip(text: &str) -> &str {
+    text[..text.floor_char_boundary(LONGEST_TEXT)].trim()
 }

@@ -2,11 +2,10 @@
 //!
 //! One thread takes requests and answers those that the cache can. It passes the other texts, once
 //! each, to a second thread, which encodes in one batch whatever has gathered since the last.
-//! So a cached text never waits for the model.
+//! So a cached text never waits for the model. Both threads serve the callers' lines in turn.
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -15,6 +14,7 @@ use tokio::sync::oneshot;
 
 use super::Vector;
 use super::cache::Cache;
+use super::turns::{self, Entrance, Line, Turns};
 use crate::values::digest::Digest;
 use crate::values::words::one_line;
 
@@ -29,15 +29,23 @@ const STOPPED: &str = "the embedder has stopped";
 
 /// An error is a string because every caller that waits gets a copy.
 type Answer = Result<Vector, String>;
-type Request = Vec<(String, oneshot::Sender<Answer>)>;
+
+struct Request {
+    text: String,
+    line: Line,
+    caller: oneshot::Sender<Answer>,
+}
 
 #[derive(Clone)]
-pub struct Service(Sender<Request>);
+pub struct Service {
+    requests: Entrance<Request>,
+    line: Line,
+}
 
 impl Service {
     /// For an embedder that is cheaper than the cache.
     pub fn direct(embed: fn(&str) -> Vector) -> Result<Self> {
-        Self::start(move |text, caller| drop(caller.send(Ok(embed(&text)))))
+        Self::start(move |request| drop(request.caller.send(Ok(embed(&request.text)))))
     }
 
     /// For a model, which `load` is asked for on the first text that isn't cached.
@@ -46,26 +54,31 @@ impl Service {
         Encode: Fn(&[&str]) -> Result<Vec<Vec<f32>>>,
     {
         let shared = Arc::new(Shared { cache, waiting: Mutex::default() });
-        let (misses, queue) = mpsc::channel();
+        let (misses, mut queue) = turns::channel();
         let encoder = shared.clone();
         spawn("embed-model", move || {
             // After a panic, which has been printed, callers must get an error and not wait for ever.
-            let _ = catch_unwind(AssertUnwindSafe(|| encoder.encode_all(&queue, load)));
+            let _ = catch_unwind(AssertUnwindSafe(|| encoder.encode_all(&mut queue, load)));
             drop(queue);
             encoder.waiting().clear();
         })?;
-        Self::start(move |text, caller| shared.look_up(text, caller, &misses))
+        Self::start(move |request| shared.look_up(request, &misses))
     }
 
-    fn start(answer: impl Fn(String, oneshot::Sender<Answer>) + Send + 'static) -> Result<Self> {
-        let (sender, requests) = mpsc::channel::<Request>();
-        spawn("embed", move || requests.iter().flatten().for_each(|(text, caller)| answer(text, caller)))?;
-        Ok(Self(sender))
+    fn start(answer: impl Fn(Request) + Send + 'static) -> Result<Self> {
+        let (requests, queue) = turns::channel();
+        spawn("embed", move || queue.for_each(answer))?;
+        Ok(Self { requests, line: Line::new() })
+    }
+
+    pub fn with_own_line(&self) -> Self {
+        Self { requests: self.requests.clone(), line: Line::new() }
     }
 
     pub async fn embed(&self, texts: Vec<String>) -> Result<Vec<Vector>> {
         let (callers, answers): (Vec<_>, Vec<_>) = texts.iter().map(|_| oneshot::channel()).unzip();
-        self.0.send(texts.into_iter().zip(callers).collect()).ok().context(STOPPED)?;
+        let requests = texts.into_iter().zip(callers).map(|(text, caller)| Request { text, line: self.line, caller });
+        self.requests.send((self.line, requests.collect())).ok().context(STOPPED)?;
         let mut vectors = Vec::with_capacity(answers.len());
         // The last answer tends to come last, so the caller is woken once and not for each.
         for answer in answers.into_iter().rev() {
@@ -97,28 +110,27 @@ impl Shared {
     }
 
     /// A vector is cached before its text stops waiting, so checking in this order misses neither.
-    fn look_up(&self, text: String, caller: oneshot::Sender<Answer>, misses: &Sender<Miss>) {
+    fn look_up(&self, Request { text, line, caller }: Request, misses: &Entrance<Miss>) {
         let key = Digest::of(&text);
-        if let Some(callers) = self.waiting().get_mut(&key) {
-            return callers.push(caller);
+        let mut waiting = self.waiting();
+        if !waiting.contains_key(&key)
+            && let Some(vector) = self.cache.get(&key)
+        {
+            return drop(caller.send(Ok(vector)));
         }
-        match self.cache.get(&key) {
-            Some(vector) => drop(caller.send(Ok(vector))),
-            None => {
-                self.waiting().insert(key.clone(), vec![caller]);
-                if misses.send(Miss { key, text }).is_err() {
-                    self.waiting().clear();
-                }
-            }
+        waiting.entry(key.clone()).or_default().push(caller);
+        // A text that is waiting joins this line too, as it may be at the back of a long one.
+        if misses.send((line, vec![Miss { key, text }])).is_err() {
+            waiting.clear();
         }
     }
 
-    fn encode_all<Encode>(&self, queue: &Receiver<Miss>, load: impl FnOnce() -> Result<Encode>)
+    fn encode_all<Encode>(&self, queue: &mut Turns<Miss>, load: impl FnOnce() -> Result<Encode>)
     where
         Encode: Fn(&[&str]) -> Result<Vec<Vec<f32>>>,
     {
         let model = std::cell::LazyCell::new(|| load().map_err(|error| one_line(&error)));
-        while let Ok(first) = queue.recv() {
+        while let Some(first) = queue.find(|miss| self.still_wanted(&miss.key)) {
             // Loaded before the batch is formed, so that the texts which come meanwhile join it.
             let model = model.as_ref().map_err(String::clone);
             let batch = self.batch(first, queue);
@@ -133,11 +145,14 @@ impl Shared {
         }
     }
 
-    fn batch(&self, first: Miss, queue: &Receiver<Miss>) -> Vec<Miss> {
+    fn batch(&self, first: Miss, queue: &mut Turns<Miss>) -> Vec<Miss> {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let full = (cores * BATCH_BYTES_PER_CORE).clamp(BATCH_BYTES.0, BATCH_BYTES.1);
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        for miss in std::iter::once(first).chain(queue.try_iter()).filter(|miss| self.still_wanted(&miss.key)) {
+        let (mut batch, mut bytes) = (Vec::<Miss>::new(), 0);
+        for miss in std::iter::once(first).chain(std::iter::from_fn(|| queue.try_next())) {
+            if !self.still_wanted(&miss.key) || batch.iter().any(|taken| taken.key == miss.key) {
+                continue;
+            }
             bytes += miss.text.len().clamp(8, COUNTED_BYTES);
             batch.push(miss);
             if bytes >= full {
@@ -147,7 +162,7 @@ impl Shared {
         batch
     }
 
-    /// Forgets a text whose callers have all gone, as a plugin that ran out of time has.
+    /// Not if it was answered in another line's turn, or its callers have all gone.
     fn still_wanted(&self, key: &Digest) -> bool {
         let mut waiting = self.waiting();
         let wanted = waiting.get(key).is_some_and(|callers| callers.iter().any(|caller| !caller.is_closed()));
@@ -165,6 +180,8 @@ impl Shared {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::mpsc;
+
     use futures_util::future::try_join_all;
 
     use super::*;
@@ -193,6 +210,37 @@ mod tests {
         }
         assert_eq!(encoded.try_iter().flatten().count(), 51);
         assert_eq!(*broken(&folder).embed(texts(&["xxx"])).await.unwrap()[0], [3.0]);
+    }
+
+    #[tokio::test]
+    async fn a_long_line_holds_up_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let (log, encoded) = mpsc::channel();
+        let (open, gate) = mpsc::channel::<()>();
+        let load = move || {
+            gate.recv()?;
+            Ok(move |batch: &[&str]| {
+                log.send(texts(batch))?;
+                Ok(vec![vec![1.0]; batch.len()])
+            })
+        };
+        let cache = Cache::new(folder.path().into());
+        cache.put(&Digest::of("cached"), &[1.0]);
+        let greedy = Service::batched(cache, load).unwrap();
+        let modest = greedy.with_own_line();
+        let many: Vec<_> = (0..500).map(|n| format!("{n:>2000}")).collect();
+        let last = many[499].clone();
+        let open_once_all_are_queued = async {
+            for service in [&greedy, &modest] {
+                service.embed(texts(&["cached"])).await?;
+            }
+            Ok(open.send(())?)
+        };
+        tokio::try_join!(biased; greedy.embed(many), modest.embed(texts(&["own", &last])), open_once_all_are_queued)
+            .unwrap();
+        let batches: Vec<_> = encoded.try_iter().collect();
+        assert!(batches[0].contains(&"own".to_owned()) && batches[0].contains(&last));
+        assert_eq!(batches.concat().len(), 501);
     }
 
     #[tokio::test]
