@@ -1,11 +1,13 @@
 //! The changed files that a context doesn't wholly show, and the room that naming them takes.
 
-use super::{length, printable};
+use super::{FileKind, length, printable};
 use crate::Diff;
 use crate::diff::LineKind;
 
 const HEADING: &str = "Changed files left out for lack of room:\n";
 const IN_PART: &str = " (in part)";
+/// A notice this short names only a few files, and is kept whole if the budget can hold it.
+const SHORT_NOTICE: usize = 500;
 
 #[derive(Clone, Copy, Debug)]
 struct Progress {
@@ -20,17 +22,19 @@ pub struct Omitted<'a> {
     files: Vec<Progress>,
     /// The characters of the notice's lines, as things stand.
     names: usize,
-    /// The notice's room when the budget can't hold every name. Code is then of more use than some names.
-    ration: Option<usize>,
+    /// The most room that is kept for the notice, since code is of more use than very many names.
+    ration: usize,
 }
 
 impl<'a> Omitted<'a> {
     pub fn new(diff: &'a Diff<'a>, capacity: usize) -> Self {
         let changed = diff.files.iter().map(|file| file.lines().filter(|line| line.kind != LineKind::Context).count());
         let files = changed.map(|lines_left| Progress { is_begun: false, lines_left }).collect();
-        let mut omitted = Self { diff, files, names: 0, ration: None };
+        let mut omitted = Self { diff, files, names: 0, ration: usize::MAX };
         omitted.names = omitted.lines().map(|line| length(&line)).sum();
-        omitted.ration = (omitted.reserved() > capacity).then_some((capacity / 4).max(2 * HEADING.len()));
+        if omitted.reserved() > capacity.min(SHORT_NOTICE) {
+            omitted.ration = (capacity / 4).max(2 * HEADING.len());
+        }
         omitted
     }
 
@@ -63,7 +67,9 @@ impl<'a> Omitted<'a> {
         let Some(mut room) = room.checked_sub(HEADING.len() + rest(unnamed).len()) else {
             return Some(format!("{unnamed} left out\n")).filter(|short| short.len() <= room).unwrap_or_default();
         };
-        for line in self.lines() {
+        let mut by_worth: Vec<usize> = (0..self.files.len()).collect();
+        by_worth.sort_by_cached_key(|&file| (!self.is_begun(file), FileKind::of(self.diff.files[file].path())));
+        for line in by_worth.into_iter().filter_map(|file| self.line(file, self.files[file])) {
             let Some(left) = room.checked_sub(length(&line)) else { break };
             (room, unnamed) = (left, unnamed - 1);
             notice += &line;
@@ -72,7 +78,7 @@ impl<'a> Omitted<'a> {
     }
 
     fn room_for(&self, names: usize) -> usize {
-        if names == 0 { 0 } else { (HEADING.len() + names).min(self.ration.unwrap_or(usize::MAX)) }
+        if names == 0 { 0 } else { (HEADING.len() + names).min(self.ration) }
     }
 
     fn advanced(&self, file: usize, lines: usize) -> (Progress, usize) {

@@ -109,6 +109,19 @@ fn names_that_cannot_fit_are_counted() {
     assert!(text.contains("+a = 1"));
 }
 
+#[test]
+fn very_many_names_leave_most_of_the_room_to_code() {
+    let lines = vec!["total = total + 1".to_owned(); 9];
+    let path = |n: usize| format!("{}/billing/invoices/module_{n}.py", if n < 150 { "tests" } else { "src" });
+    let diff: String = (0..300).map(|n| added(&path(n), &lines)).collect();
+    for budget in [1000, 2000, 2700, 3000, 8000] {
+        let text = changes(&diff, budget);
+        let (code, notice) = text.split_once("Changed files left out").unwrap();
+        assert!(tokens(code) >= budget * 2 / 3, "{budget}: {}", tokens(code));
+        assert!(notice.lines().nth(1).unwrap().starts_with("src/"), "{notice}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
 
