@@ -1,5 +1,8 @@
 //! Reading datasets and splits, and `dataset check`.
 
+mod format;
+mod import;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};

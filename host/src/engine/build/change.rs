@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 
 use super::github::wire::ChangedFile;
 use super::github::{GitHub, Outage, TooLarge};
-use super::kinds;
 use super::ledger::Reason;
+use crate::storage::dataset::language;
 
 /// A comparison lists no more files, and doesn't say when it has left some out.
 const MOST_LISTED_FILES: usize = 300;
@@ -43,7 +43,7 @@ impl Change {
 /// The diff that GitHub refused as a whole, from its files' patches. None when any is missing.
 fn from_patches(files: &[ChangedFile]) -> Option<String> {
     // GitHub counts 0 changes for a binary file, and also for a text that was too large to compare.
-    let is_edited_code = |file: &ChangedFile| file.status == "modified" && kinds::language(&file.filename).is_some();
+    let is_edited_code = |file: &ChangedFile| file.status == "modified" && language::of_path(&file.filename).is_some();
     let lacks_patch = |file: &ChangedFile| file.patch.is_none() && (file.changes > 0 || is_edited_code(file));
     if files.len() >= MOST_LISTED_FILES || files.iter().any(lacks_patch) {
         return None;

@@ -34,26 +34,6 @@ path_test!(
     | Pipfile | Gemfile | requirements[^/]*\.(txt|in) | pom\.xml | build\.gradle(\.kts)? | libs\.versions\.toml )$"
 );
 
-pub fn language(path: &str) -> Option<&'static str> {
-    Some(match path.rsplit_once('.')?.1 {
-        "py" | "pyi" => "Python",
-        "js" | "jsx" | "mjs" | "cjs" => "JavaScript",
-        "ts" | "tsx" | "mts" | "cts" => "TypeScript",
-        "go" => "Go",
-        "java" => "Java",
-        "rs" => "Rust",
-        "rb" => "Ruby",
-        "c" => "C",
-        "cc" | "cpp" | "cxx" | "hpp" => "C++",
-        "cs" => "C#",
-        "kt" => "Kotlin",
-        "scala" => "Scala",
-        "swift" => "Swift",
-        "php" => "PHP",
-        _ => return None,
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

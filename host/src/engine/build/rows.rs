@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 use super::discussion::{self, Reach};
 use super::filters::Candidate;
 use super::github::wire::login;
-use super::kinds;
 use super::rubric::Exclusion;
-use crate::storage::dataset::OWN_PIPELINE;
+use crate::storage::dataset::{OWN_PIPELINE, language};
 
 pub fn row(id: &str, candidate: &Candidate) -> Value {
     let Candidate { repository, pull, discussion, change, facts, rvs } = candidate;
@@ -35,7 +34,7 @@ pub fn row(id: &str, candidate: &Candidate) -> Value {
         "pr_url": pull.html_url,
         "title": pull.title,
         "description": pull.body.as_deref().unwrap_or_default(),
-        "language": language(&diff).or(repository.language.as_deref()),
+        "language": language::of_diff(&diff).or(repository.language.as_deref()),
         "pr_type": if facts.fixes_bug { "bug_fix" } else { "feature" },
         "difficulty": discussion.difficulty(&diff),
         "rvs_score": rvs.score(),
@@ -54,17 +53,6 @@ pub fn row(id: &str, candidate: &Candidate) -> Value {
         "human_review_comments": comments.collect::<Vec<_>>(),
         "diff_patch": change.diff,
     })
-}
-
-/// That of the most changed lines.
-fn language(diff: &Diff) -> Option<&'static str> {
-    let mut lines: BTreeMap<&str, usize> = BTreeMap::new();
-    for file in &diff.files {
-        if let Some(language) = kinds::language(file.path()) {
-            *lines.entry(language).or_default() += file.lines().count();
-        }
-    }
-    lines.into_iter().max_by_key(|(_, lines)| *lines).map(|(language, _)| language)
 }
 
 /// Holds the comments that were left out too, each with its reason, so that the rubric can be audited.

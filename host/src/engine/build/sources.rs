@@ -12,6 +12,7 @@ use super::github::GitHub;
 use super::github::wire::TreeItem;
 use super::kinds;
 use crate::services::source;
+use crate::storage::dataset::language;
 use crate::storage::dataset::shipped::stays_inside;
 use crate::storage::files;
 
@@ -48,13 +49,13 @@ pub async fn ship(github: &mut GitHub, repo: &str, change: &Change, folder: &Pat
 
 /// Tests named for a changed file, then source files in a changed file's folder.
 fn related(mut tree: Vec<TreeItem>, changed: &BTreeSet<&str>) -> Vec<TreeItem> {
-    let code = || changed.iter().filter(|path| kinds::language(path).is_some() && !kinds::is_test(path));
+    let code = || changed.iter().filter(|path| language::of_path(path).is_some() && !kinds::is_test(path));
     let subjects: BTreeSet<String> = code().map(|path| subject(path)).collect();
     let folders: BTreeSet<&str> = code().map(|path| split(path).0).collect();
     let tests_change = |path: &str| kinds::is_test(path) && subjects.contains(&subject(path));
     let beside_change = |path: &str| folders.contains(split(path).0);
     tree.retain(|TreeItem { path, .. }| {
-        let unchanged_code = kinds::language(path).is_some() && !changed.contains(path.as_str());
+        let unchanged_code = language::of_path(path).is_some() && !changed.contains(path.as_str());
         unchanged_code && stays_inside(path) && (beside_change(path) || tests_change(path))
     });
     tree.sort_by_cached_key(|item| (!tests_change(&item.path), kinds::is_test(&item.path), !beside_change(&item.path)));

@@ -1,4 +1,6 @@
-//! `reviewbox dataset`: get, check and build datasets.
+//! `reviewbox dataset`: get, import, check and build datasets.
+
+pub(super) mod import;
 
 use anyhow::Result;
 
@@ -12,8 +14,10 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Download the public set, and print its folder
+    /// Download a dataset that is known by name, and print its folder
     Pull(dataset_pull::Args),
+    /// Make a dataset of another benchmark's own folder
+    Import(import::Args),
     /// Count a dataset's tasks and list its problems
     Check(dataset_check::Args),
     /// Make a dataset from GitHub's pull requests, by the paper's method
@@ -23,6 +27,7 @@ enum Command {
 pub async fn execute(args: Args) -> Result<Exit> {
     match args.command {
         Command::Pull(args) => dataset_pull::execute(args).await,
+        Command::Import(args) => import::execute(args).await,
         Command::Build(args) => dataset_build::execute(*args).await,
         Command::Check(args) => dataset_check::execute(args).await,
     }

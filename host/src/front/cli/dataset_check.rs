@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::Exit;
 use crate::front::flags::dataset::DatasetArgs;
+use crate::front::flags::sources::SourceArgs;
 use crate::front::terminal;
 use crate::services::catalog;
 use crate::storage::dataset::DatasetSpec;
@@ -16,10 +17,12 @@ use crate::values::words::{count, plain};
 #[derive(clap::Args)]
 pub struct Args {
     /// The same as `--dataset`
-    #[arg(value_name = "sample|swe-prbench|DIR", conflicts_with = "dataset")]
+    #[arg(value_name = "NAME|DIR", conflicts_with = "dataset")]
     place: Option<PathBuf>,
     #[command(flatten)]
     location: DatasetArgs,
+    #[command(flatten)]
+    sources: SourceArgs,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
@@ -30,13 +33,14 @@ pub struct Args {
 
 pub async fn execute(args: Args) -> Result<Exit> {
     let location = DatasetSpec { dataset: args.place.or(args.location.dataset.clone()), ..args.location.into() };
-    let report = check::check(catalog::locate(&location).await?)?;
+    let layout = catalog::locate(&location, &args.sources.into()).await?;
+    let (is_partial, report) = (layout.is_partial, check::check(layout)?);
     if args.json {
         terminal::output_json(&report)?;
     } else {
         terminal::output(plain(&describe(&report)))?;
     }
-    Ok(Exit::complete_if(report.errors == 0 && !(args.strict && report.warnings > 0)))
+    Ok(Exit::complete_if(!is_partial && report.errors == 0 && !(args.strict && report.warnings > 0)))
 }
 
 fn describe(report: &Report) -> String {
@@ -52,10 +56,20 @@ fn describe(report: &Report) -> String {
         if parts.is_empty() { "none".to_owned() } else { parts.join(", ") }
     };
     let digest = report.digest.as_ref().map(|digest| format!(" (digest {})", digest.short()));
+    let also = |number: usize, what: &str| if number > 0 { format!(", {number} {what}") } else { String::new() };
+    let standings = also(counts.optional_comments, "optional") + &also(counts.wrong_comments, "known to be wrong");
     let facts = [
         ("dataset", format!("{}{}", report.name, digest.unwrap_or_default())),
-        ("tasks", format!("{} from {}", counts.tasks, count(counts.repositories.len(), "repository"))),
-        ("comments", format!("{}, {} with a file and line", counts.comments, counts.located_comments)),
+        (
+            "tasks",
+            format!(
+                "{} from {}{}",
+                counts.tasks,
+                count(counts.repositories.len(), "repository"),
+                also(counts.clean_tasks, "clean")
+            ),
+        ),
+        ("comments", format!("{}, {} with a file and line{standings}", counts.comments, counts.located_comments)),
         ("difficulty", tally(&counts.difficulties)),
         ("languages", tally(&counts.languages)),
         ("contexts", tally(&counts.contexts)),

@@ -7,8 +7,9 @@ use crate::storage::dataset::{DatasetSpec, Selection};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct DatasetArgs {
-    /// The built-in sample, the public set (downloaded on first use) or a folder [default: sample]
-    #[arg(long, value_name = "sample|swe-prbench|DIR")]
+    /// A folder, the built-in `sample`, or one that is downloaded on first use: swe-prbench, martian, reviewbench,
+    /// aacr-bench or bc-bench [default: sample]
+    #[arg(long, value_name = "NAME|DIR")]
     pub dataset: Option<PathBuf>,
     /// The pull requests, in place of the dataset's prs.jsonl
     #[arg(long, value_name = "FILE", hide_short_help = true)]

@@ -20,6 +20,6 @@ impl From<SourceArgs> for SourceSpec {
     }
 }
 
-fn existing_folder(text: &str) -> Result<PathBuf, &'static str> {
+pub fn existing_folder(text: &str) -> Result<PathBuf, &'static str> {
     Some(PathBuf::from(text)).filter(|path| path.is_dir()).ok_or("there is no such folder")
 }

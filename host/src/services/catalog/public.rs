@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 
 use crate::services::hub::{RemoteFile, Repo};
 use crate::storage::files;
@@ -28,13 +28,8 @@ impl Revision {
     /// For `swe-prbench` and `swe-prbench@COMMIT`. None for any other word.
     pub fn named(word: &Path) -> Result<Option<Self>> {
         let word = word.to_string_lossy();
-        let (name, commit) = word.split_once('@').unwrap_or((&word, PINNED_COMMIT));
-        if name != NAME {
-            return Ok(None);
-        }
-        let is_commit = commit.len() == 40 && commit.bytes().all(|digit| digit.is_ascii_hexdigit());
-        ensure!(is_commit, "in {word}, the part after `@` should be a commit id of 40 digits");
-        Ok(Some(Self(commit.to_ascii_lowercase())))
+        let (name, commit) = super::split_commit(&word);
+        (name == NAME).then(|| Ok(Self(commit?.unwrap_or_else(|| PINNED_COMMIT.into())))).transpose()
     }
 
     /// Needs no network once everything is there.

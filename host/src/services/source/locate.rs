@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::git::{self, Repository};
 use super::tree::Tree;
 use super::{Revision, SourceSpec, fetch};
+use crate::storage::dataset::native::Remote;
 use crate::values::task::Origin;
 use crate::values::words::hinted;
 
@@ -35,9 +36,12 @@ fn shipped(folder: &Path, at: Revision) -> Result<Tree> {
 }
 
 fn committed(origin: &Origin, args: &SourceSpec, at: Revision) -> Result<Tree> {
-    let commit = commit_id(origin, at)?;
+    let commit = task_commit(origin, at)?;
     let name = origin.repo.as_deref().unwrap_or("the task's repository");
-    for clone in args.repos.iter().flat_map(|folder| clones(folder, origin.repo.as_deref())) {
+    // The commits may be in a mirror of another name.
+    let mirror = origin.clone_url.as_deref().and_then(|url| Remote::parse(url).ok());
+    let names: Vec<&str> = origin.repo.iter().chain(mirror.iter().map(|it| &it.name)).map(String::as_str).collect();
+    for clone in args.repos.iter().flat_map(|folder| clones(folder, &names)) {
         if let Some(id) = clone.resolve(&commit)? {
             return Tree::of_commit(clone, &id);
         }
@@ -50,18 +54,18 @@ fn committed(origin: &Origin, args: &SourceSpec, at: Revision) -> Result<Tree> {
     let Some(url) = &origin.clone_url else {
         return Err(hinted(anyhow!("{missing}, and the task has no repo_clone_url"), use_clone));
     };
-    let cache = fetch::Cache::of(url, &commit).map_err(|error| hinted(error.context(missing.clone()), use_clone))?;
-    if !cache.has_commit()? {
+    let unfetchable = |error: anyhow::Error| hinted(error.context(missing.clone()), use_clone);
+    let cache = fetch::Cache::of_files(url).map_err(unfetchable)?;
+    if !cache.has(&[&commit]).map_err(unfetchable)? {
         if args.no_fetch {
             return Err(hinted(anyhow!(missing), format!("{use_clone}, or leave out `--no-fetch`")));
         }
-        cache.fetch().map_err(|error| hinted(error, use_clone))?;
+        cache.fetch(&[&commit]).map_err(|error| hinted(error, use_clone))?;
     }
     Tree::of_commit(cache.repository, &commit)
 }
 
-/// Only hex digits pass, so a dataset can name no option, branch or relative revision.
-fn commit_id(origin: &Origin, at: Revision) -> Result<String> {
+fn task_commit(origin: &Origin, at: Revision) -> Result<String> {
     let commit = match at {
         Revision::Base => &origin.base_commit,
         Revision::Head => &origin.head_commit,
@@ -71,23 +75,32 @@ fn commit_id(origin: &Origin, at: Revision) -> Result<String> {
         let error = anyhow!("the dataset ships no files for this task and gives no {key}");
         return Err(hinted(error, "use a context that needs no sources, such as `diff` or `layered-a`"));
     };
+    commit_id(&key, commit)
+}
+
+/// Only hex digits pass, so a dataset can name no option, branch or relative revision.
+pub fn commit_id(key: &str, commit: &str) -> Result<String> {
     let is_id = (7..=64).contains(&commit.len()) && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
     ensure!(is_id, "the task's {key} {:?} is not a commit id", super::clip(commit, 100));
     Ok(commit.to_ascii_lowercase())
 }
 
-/// The repositories in `folder` that may be `owner/name`, and last the folder itself.
-fn clones(folder: &Path, repo: Option<&str>) -> Vec<Repository> {
+/// The repositories in `folder` that may have one of these names, and last the folder itself.
+pub fn clones(folder: &Path, names: &[&str]) -> Vec<Repository> {
+    names.iter().flat_map(|name| named_clones(folder, name)).chain(Repository::at(folder)).collect()
+}
+
+pub fn named_clones(folder: &Path, repo: &str) -> Vec<Repository> {
     let is_name = |part: &&str| {
         !matches!(*part, "" | "." | "..") && part.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
     };
-    let parts: Vec<&str> = repo.unwrap_or_default().split('/').collect();
+    let parts: Vec<&str> = repo.split('/').collect();
     let names = match parts.last() {
         Some(name) if parts.iter().all(is_name) => vec![parts.join("/"), parts.join("__"), name.to_string()],
         _ => Vec::new(),
     };
     let folders = names.iter().flat_map(|name| [folder.join(name), folder.join(format!("{name}.git"))]);
-    folders.chain([folder.to_owned()]).filter_map(|folder| Repository::at(&folder)).collect()
+    folders.filter_map(|folder| Repository::at(&folder)).collect()
 }
 
 fn revision(path: &Path, revision: &str) -> Result<Tree> {

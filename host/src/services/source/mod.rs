@@ -3,8 +3,10 @@
 //! [`Sources`] answers a plugin's calls from two [`tree::Tree`]s, which `locate` finds on first use:
 //! in the dataset, in a clone, or by a `fetch`. A path is only ever looked up in a tree's list of
 //! regular files, so `..`, links and history lead nowhere. Nothing can interrupt a call, so each has
-//! limits of its own. `coverage` measures what a context shows, and needs no sources.
+//! limits of its own. `coverage` measures what a context shows, and needs no sources. `change` makes a diff
+//! from the same clones and cache.
 
+pub mod change;
 pub mod coverage;
 mod fetch;
 pub mod git;
@@ -13,6 +15,7 @@ mod outline;
 mod search;
 #[cfg(test)]
 mod tests;
+pub mod tokens;
 mod tree;
 
 use std::path::{Path, PathBuf};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::storage::input::{Fields, as_id};
 use crate::values::review::{Comment, Standing};
@@ -122,6 +122,25 @@ fn extended_comment(id: String, fields: Fields) -> Result<Comment> {
         category: fields.word("category")?,
         standing,
         ..comment(id, fields)?
+    })
+}
+
+/// A comment in format 2. `source` holds what else is known of it.
+pub fn write(comment: &Comment, source: Value) -> Value {
+    json!({
+        "comment_id": comment.id,
+        "body": comment.body,
+        "file": comment.file,
+        "line": comment.line,
+        "end_line": comment.end_line,
+        "side": if comment.on_old_side { "left" } else { "right" },
+        "severity": comment.severity,
+        "grade": comment.grade,
+        "category": comment.category,
+        "standing": comment.standing,
+        "diff_hunk": comment.hunk,
+        "is_initiating_comment": true,
+        "source": source,
     })
 }
 

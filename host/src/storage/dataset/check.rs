@@ -16,10 +16,11 @@ use super::parse::{self, Frozen, difficulty_group};
 use super::problem::{CommentLines, Kind, Problems};
 pub use super::problem::{Level, Problem};
 use super::rvs::Rvs;
-use super::{Dataset, OWN_PIPELINE, authors};
+use super::{Dataset, OWN_PIPELINE, authors, doubts, hunks, shipped};
 use crate::storage::folder::FORMAT;
 use crate::storage::input;
 use crate::values::digest::Digest;
+use crate::values::review::Standing;
 use crate::values::task::DIFFICULTIES;
 
 /// The reference harness that the `paper` protocol was checked against.
@@ -47,6 +48,9 @@ pub struct Counts {
     pub comments: usize,
     /// Comments with a file and a line.
     pub located_comments: usize,
+    pub optional_comments: usize,
+    pub wrong_comments: usize,
+    pub clean_tasks: usize,
     pub tasks_with_sources: usize,
     // Each of these counts tasks by name.
     pub repositories: BTreeMap<String, usize>,
@@ -86,7 +90,10 @@ impl Checker<'_> {
         let row = parse::row(&raw)?;
         let read = |path: &Path| annotation::read(&input::read_json(path)?);
         // The index has reported a file that can't be read.
-        let annotation = indexed.annotation.as_deref().and_then(|path| read(path).ok()).unwrap_or_default();
+        let mut annotation = indexed.annotation.as_deref().and_then(|path| read(path).ok()).unwrap_or_default();
+        if let Some(folder) = &indexed.shipped {
+            hunks::fill(&mut annotation.comments, &row.pull_request.diff, |comment| shipped::file_of(folder, comment));
+        }
         self.counts.add(&row, indexed, &annotation);
 
         let missing = self.contexts.iter().filter(|context| !indexed.frozen.contains_key(context.as_str()));
@@ -106,7 +113,7 @@ impl Checker<'_> {
             frozen.push((*context, text));
         }
         if let Some(path) = &indexed.annotation {
-            self.comments(id, path, &annotation, &frozen);
+            self.comments(id, path, &annotation, &Diff::parse(&row.pull_request.diff), &frozen);
         }
         Ok(())
     }
@@ -120,9 +127,18 @@ impl Checker<'_> {
         }
     }
 
-    fn comments(&mut self, id: &str, path: &Path, annotation: &Annotation, frozen: &[(&str, Frozen)]) {
+    fn comments(&mut self, id: &str, path: &Path, annotation: &Annotation, diff: &Diff, frozen: &[(&str, Frozen)]) {
         let lines = LazyCell::new(|| CommentLines::of(path));
         let shown: Vec<_> = frozen.iter().map(|(context, frozen)| (*context, files_shown(&frozen.text))).collect();
+        let lacking =
+            |file: &String| Vec::from_iter(shown.iter().filter(|(_, files)| !files.contains(file)).map(|it| it.0));
+        for (comment, kind, message) in doubts::of(&annotation.comments, diff) {
+            // A file that the contexts lack gets a warning of its own below.
+            if kind != Kind::UnplacedComment || comment.file.as_ref().is_none_or(|file| lacking(file).is_empty()) {
+                let message = format!("comment {} {message}", comment.id);
+                self.problems.add(kind, (path, lines.line(&comment.id)), Some(id), message);
+            }
+        }
         for (comment, author) in annotation.comments.iter().zip(&annotation.authors) {
             let mut note = |kind, message: &str| {
                 self.problems.add(
@@ -138,7 +154,7 @@ impl Checker<'_> {
                 _ => {}
             }
             let Some(file) = &comment.file else { continue };
-            let lacking: Vec<&str> = shown.iter().filter(|(_, files)| !files.contains(file)).map(|it| it.0).collect();
+            let lacking = lacking(file);
             if !lacking.is_empty() {
                 note(
                     Kind::FileNotInContext,
@@ -198,6 +214,10 @@ impl Counts {
         self.tasks += 1;
         self.comments += annotation.comments.len();
         self.located_comments += annotation.comments.iter().filter(|c| c.file.is_some() && c.line.is_some()).count();
+        let standing = |wanted| annotation.comments.iter().filter(|comment| comment.standing == wanted).count();
+        self.optional_comments += standing(Standing::Optional);
+        self.wrong_comments += standing(Standing::Wrong);
+        self.clean_tasks += usize::from(annotation.clean);
         self.tasks_with_sources += usize::from(indexed.shipped.is_some());
         tally(&mut self.repositories, row.origin.repo.as_deref());
         tally(&mut self.difficulties, row.difficulty.as_deref().map(difficulty_group));

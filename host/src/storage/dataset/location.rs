@@ -40,6 +40,7 @@ impl DatasetSpec {
 pub struct Layout {
     pub(super) check_command: String,
     pub name: String,
+    pub is_partial: bool,
     pub prs: PathBuf,
     pub annotations: PathBuf,
     pub contexts: PathBuf,
@@ -58,7 +59,10 @@ impl Layout {
         let prs = if place.is_dir() { args.prs.clone().map_or_else(|| rows_in(&place), Ok)? } else { place.clone() };
         if !prs.exists() {
             let error = anyhow!("there is no dataset at {}", prs.display());
-            return Err(hinted(error, "name `sample`, `swe-prbench` or a folder that holds prs.jsonl"));
+            return Err(hinted(
+                error,
+                "name `sample`, `swe-prbench` or a folder that holds prs.jsonl; `reviewbox dataset pull --help` lists more",
+            ));
         }
         let root = match rows_in(&place) {
             Ok(rows) => parent(&rows),
@@ -73,6 +77,7 @@ impl Layout {
         Ok(Self {
             check_command: args.check_command(),
             name: name.map_or_else(|| name_of(&root), str::to_owned),
+            is_partial: false,
             prs: args.prs.clone().unwrap_or(prs),
             annotations: part(&args.annotations, "annotations")?,
             contexts: part(&args.contexts, "contexts")?,
@@ -101,7 +106,7 @@ fn parent(path: &Path) -> PathBuf {
     path.parent().filter(|parent| *parent != "").unwrap_or(Path::new(".")).to_owned()
 }
 
-fn name_of(root: &Path) -> String {
+pub(super) fn name_of(root: &Path) -> String {
     let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
     let named = if root.ends_with("dataset") { parent(&root) } else { root };
     named.file_name().map_or_else(|| "dataset".to_owned(), |name| files::safe_name(&name.to_string_lossy()))

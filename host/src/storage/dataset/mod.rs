@@ -3,19 +3,26 @@
 //! `location` finds a dataset's files, `index` reads them all once and notes each `problem`, and a
 //! [`Dataset`] is an index without errors. It keeps no diff, comment or context in memory, and
 //! reads a task again when asked. `parse` and `annotation` know the files' keys.
+//!
+//! `native` reads other benchmarks' layouts, and a `draft` writes ours.
 
 pub mod annotation;
 pub mod authors;
 pub mod check;
+mod doubts;
+pub mod draft;
 pub mod hunks;
 mod index;
+pub mod language;
 mod location;
+pub mod native;
 pub mod parse;
 mod problem;
 pub mod rvs;
 mod sample;
 mod selection;
 pub mod shipped;
+pub mod substance;
 mod task_files;
 
 use std::collections::BTreeMap;
@@ -53,8 +60,19 @@ impl Dataset {
     /// Reads every file, so that bad input stops a command before any work.
     pub fn open(layout: Layout) -> Result<Self> {
         let Index { dataset, problems } = Index::read(layout)?;
-        problems.refuse_or_warn(&dataset.layout.check_command)?;
+        problems.refuse(&dataset.layout.check_command)?;
+        problems.warn(&dataset.layout.check_command);
         Ok(dataset)
+    }
+
+    fn open_quietly(layout: Layout) -> Result<Self> {
+        let Index { dataset, problems } = Index::read(layout)?;
+        problems.refuse(&dataset.layout.check_command).map(|()| dataset)
+    }
+
+    /// Whether it is a benchmark, asked for by name, that lacks the tasks whose diffs could not be had.
+    pub fn is_partial(&self) -> bool {
+        self.layout.is_partial
     }
 
     /// The digest covers what was read, not how or where it was saved.

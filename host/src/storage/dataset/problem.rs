@@ -33,6 +33,9 @@ pub enum Kind {
     OtherTaskId,
     RvsMismatch,
     MissingFormat,
+    UnplacedComment,
+    DuplicateComment,
+    NotAFinding,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -84,16 +87,20 @@ impl Problems {
         .ok()
     }
 
-    /// Fails with the first error, or else warns once of each kind of problem.
-    pub fn refuse_or_warn(&self, check_command: &str) -> Result<()> {
+    /// Fails with the first error.
+    pub fn refuse(&self, check_command: &str) -> Result<()> {
         let errors: Vec<&Problem> = self.0.iter().filter(|problem| problem.level == Level::Error).collect();
         match errors[..] {
-            [] => {}
-            [only] => return Err(anyhow!("{only}")),
+            [] => Ok(()),
+            [only] => Err(anyhow!("{only}")),
             [first, ..] => {
-                return Err(hinted(anyhow!("{first}"), format!("`{check_command}` lists all {} errors", errors.len())));
+                Err(hinted(anyhow!("{first}"), format!("`{check_command}` lists all {} errors", errors.len())))
             }
         }
+    }
+
+    /// Once of each kind of problem.
+    pub fn warn(&self, check_command: &str) {
         let mut by_kind: BTreeMap<Kind, Vec<&Problem>> = BTreeMap::new();
         for problem in &self.0 {
             by_kind.entry(problem.kind).or_default().push(problem);
@@ -104,7 +111,6 @@ impl Problems {
                 more => tracing::warn!("{} (`{check_command}` lists {})", problems[0], count(more, "other")),
             }
         }
-        Ok(())
     }
 }
 

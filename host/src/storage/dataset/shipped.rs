@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use reviewbox_sdk::diff::{Diff, FileDiff};
 
 use crate::storage::files;
 use crate::values::digest::Digest;
@@ -26,6 +27,18 @@ pub fn file_of(root: &Path, comment: &Comment) -> Option<String> {
     let path = root.join(inside);
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES && !is_linked)?;
     fs_err::read_to_string(path).ok().filter(|text| !text.contains('\0'))
+}
+
+/// Ships the files of a change that only adds some, which its diff has whole.
+pub fn ship_added(diff: &Diff, root: &Path) -> Result<()> {
+    let is_added = |file: &FileDiff| file.old_path.is_none() && !file.is_binary && stays_inside(file.path());
+    if diff.problems.is_empty() && diff.files.iter().all(is_added) {
+        for file in &diff.files {
+            let lines = file.added_lines().flat_map(|line| [line.text, if line.lacks_newline { "" } else { "\n" }]);
+            files::write(&root.join("head").join(file.path()), lines.collect::<String>())?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether somebody else's path stays in the folder that it is joined to, on any system.

@@ -58,11 +58,19 @@ impl CommentedLines {
 
 /// The changed files that add code which a context's text lacks.
 pub fn files_left_out(diff: &str, text: &str) -> Vec<String> {
+    files_lacking(&Diff::parse(diff), LineKind::Added, text)
+}
+
+/// The changed files with lines of this kind which a context's text lacks.
+pub fn files_lacking(diff: &Diff, kind: LineKind, text: &str) -> Vec<String> {
     let shown: HashSet<&str> = text.lines().map(|line| split_gutter(line).1).collect();
     let is_lacking =
         |line: Line| Some(split_gutter(line.text).1).is_some_and(|key| !key.is_empty() && !shown.contains(key));
-    let diff = Diff::parse(diff);
-    diff.files.iter().filter(|file| file.added_lines().any(is_lacking)).map(|file| file.path().to_owned()).collect()
+    diff.files
+        .iter()
+        .filter(|file| file.lines().filter(|line| line.kind == kind).any(is_lacking))
+        .map(|file| file.path().to_owned())
+        .collect()
 }
 
 /// A line of code that isn't blank, as the diff or a comment's hunk has it.
