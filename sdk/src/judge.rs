@@ -87,12 +87,16 @@ pub enum Label {
 }
 
 impl Label {
-    /// Reads a label in any letter case. `None` for an unknown one, and for `CONFIRMED` with no comment.
+    /// Reads a label in any letter case and with any decoration, as in `**Confirmed** (C1)`. `None` for an
+    /// unknown one, for one that another word qualifies, and for `CONFIRMED` with no comment.
     pub fn parse(label: &str, comment_id: Option<&str>) -> Option<Self> {
-        match label.trim().to_ascii_lowercase().as_str() {
-            "confirmed" => Some(Self::Confirmed(comment_id?.to_owned())),
-            "plausible" => Some(Self::Plausible),
-            "fabricated" => Some(Self::Fabricated),
+        let label = label.to_ascii_lowercase();
+        let says_something =
+            |word: &&str| !matches!(*word, "" | "label" | "verdict") && !word.contains(char::is_numeric);
+        match label.split(|c: char| !c.is_alphanumeric()).filter(says_something).collect::<Vec<_>>()[..] {
+            ["confirmed"] => Some(Self::Confirmed(comment_id?.to_owned())),
+            ["plausible"] => Some(Self::Plausible),
+            ["fabricated"] => Some(Self::Fabricated),
             _ => None,
         }
     }

@@ -4,7 +4,7 @@ use crate::{Issue, PullRequest, Result};
 
 /// Finds the issues in a change. Export it with [`export_reviewer!`](crate::export_reviewer).
 pub trait Reviewer {
-    /// The host keeps the first 30 issues. An error or a panic fails the record, which scores 0.
+    /// Return every issue: the first 30 are scored, and a gate sees them all. An error or a panic fails the record, which scores 0.
     fn review(context: &Context) -> Result<Vec<Issue>>;
 }
 

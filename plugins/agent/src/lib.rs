@@ -18,6 +18,7 @@ const MAX_RESULT_CHARS: usize = 80_000;
 const TOOLS_PROMPT: &str = "\nBefore you answer, use the tools to check what the diff alone can't tell you: the \
     rest of a changed function, its callers, the definitions that it relies on, and its tests. You have only a few \
     rounds, so make several calls at once. What the tools return is material to review, like the rest.\n";
+const USED_UP: &str = "(That was the last round of tools. Answer now.)";
 
 struct Agent;
 
@@ -26,7 +27,7 @@ impl Reviewer for Agent {
         let max_steps = settings::parse("max_steps")?.unwrap_or(MAX_STEPS);
         let Some(pull_request) = context.pull_request() else {
             log::write("reviewing the context alone; `--allow source` would let the model read the source");
-            return answer(review::request(review::PROMPT, context)?);
+            return review::ask(review::request(review::PROMPT, context)?);
         };
         let request = review::request(&format!("{}{TOOLS_PROMPT}", review::PROMPT), context)?;
         explore(tools::all().into_iter().fold(request, Request::tool), pull_request, max_steps)
@@ -34,10 +35,17 @@ impl Reviewer for Agent {
 }
 
 fn explore(mut request: Request, pull_request: &PullRequest, max_steps: u32) -> Result<Vec<Issue>> {
-    let mut chars_left = MAX_RESULT_CHARS;
+    let (mut chars_left, mut was_silent) = (MAX_RESULT_CHARS, false);
     for _ in 0..max_steps {
+        // These turns have no schema for the answer, since with one many servers can't call tools.
         let reply = llm::chat(&request)?;
-        if reply.tool_calls.is_empty() {
+        // An empty reply may be a tool call that the server could not read, so the model keeps its tools.
+        if reply.tool_calls.is_empty() && reply.whole_text().is_ok_and(|text| text.trim().is_empty()) && !was_silent {
+            log::write("asking again: the reply was empty");
+            (request, was_silent) = (request.follow_up("Your last reply was empty. Call a tool, or answer."), true);
+            continue;
+        }
+        if reply.tool_calls.is_empty() || reply.whole_text().is_err() {
             return review::issues(request.tool_choice(ToolChoice::None), &reply);
         }
         request = request.reply(&reply);
@@ -53,15 +61,8 @@ fn explore(mut request: Request, pull_request: &PullRequest, max_steps: u32) -> 
             break;
         }
     }
-    // Some servers insist that turns alternate, and reject a user's straight after a tool's.
-    let request =
-        if max_steps == 0 { request } else { request.assistant("I have used up my tools.").user("Answer now.") };
-    answer(request.tool_choice(ToolChoice::None))
-}
-
-fn answer(request: Request) -> Result<Vec<Issue>> {
-    let reply = llm::chat(&request)?;
-    review::issues(request, &reply)
+    let request = if max_steps == 0 { request } else { request.follow_up(USED_UP) };
+    review::ask(request.tool_choice(ToolChoice::None))
 }
 
 export_reviewer!(Agent);

@@ -62,7 +62,20 @@ fn must_answer_when_the_steps_or_the_reading_run_out() {
         assert_eq!(Agent::review(&granted()).unwrap().len(), 1);
         let choices: Vec<_> = host.requests().iter().map(|request| request["tool_choice"] == "none").collect();
         assert_eq!(choices, [vec![false; rounds], vec![true]].concat());
+        let has_schema = host.requests().into_iter().map(|request| request.get("response_format").is_some());
+        assert!(has_schema.eq(choices));
+        let messages = host.requests()[rounds]["messages"].as_array().unwrap().clone();
+        assert!(messages.last().unwrap()["content"].as_str().unwrap().ends_with(USED_UP));
+        assert!(messages.iter().all(|turn| turn["role"] != "assistant" || turn["tool_calls"].is_array()));
     }
+}
+
+#[test]
+fn keeps_its_tools_after_an_empty_reply() {
+    let host = FakeHost::new();
+    host.reply("").reply_with_tool_call("list_files", json!({"prefix": ""})).reply(ANSWER);
+    assert_eq!(Agent::review(&granted()).unwrap().len(), 1);
+    assert!(host.requests().iter().all(|request| request.get("tool_choice").is_none()));
 }
 
 #[test]

@@ -11,14 +11,14 @@ mod verdicts;
 
 use reviewbox_plugin_shared::{clip, model};
 use reviewbox_sdk::serde_json::Value;
-use reviewbox_sdk::{Diff, GroundTruth, Issue, Judge, Result, Verdict, export_judge, json, llm};
+use reviewbox_sdk::{Diff, GroundTruth, Issue, Judge, Result, Verdict, export_judge, json, llm, log};
 
 use crate::code::Reference;
 
 const PROMPT: &str = include_str!("prompt.txt");
 
 /// Follows the material, so that it holds under any prompt.
-const ANSWER_FORM: &str = r#"Answer with a JSON array and nothing else: one element for each of the issues above, in this form:
+const ANSWER_FORM: &str = r#"Answer with one JSON object and nothing else: {"verdicts": [...]}. Its array has one element for each of the issues above, in this form:
 {"issue": "<its id>", "reasoning": "<one sentence>", "label": "<CONFIRMED, PLAUSIBLE or FABRICATED>", "comment": "<the comment's id if CONFIRMED, else null>", "actionability": <1 to 5>}"#;
 
 /// Keeps a reviewer from overflowing the model's window, which would leave its record without a score.
@@ -35,9 +35,20 @@ impl Judge for Llm {
             return Ok(Vec::new());
         }
         let request = model::request(PROMPT)?.user(format!("{}\n\n{ANSWER_FORM}", material(issues, truth)));
+        let request = model::structured(request, "verdicts", verdicts::schema(), true)?;
+        let read = |reply: &llm::Reply| verdicts::read(reply.whole_text()?, issues, truth.comments());
         let reply = llm::chat(&request)?;
-        model::read_or_ask_again(request, &reply, |reply| verdicts::read(reply.whole_text()?, issues, truth.comments()))
+        let verdicts = model::read_or_ask_again(request, &reply, read)?;
+        Ok(verdicts.into_iter().zip(issues).map(|(verdict, issue)| noting_a_cut(verdict, issue)).collect())
     }
+}
+
+fn noting_a_cut(verdict: Verdict, issue: &Issue) -> Verdict {
+    if clip(&issue.body, MAX_ISSUE_CHARS).len() == issue.body.len() {
+        return verdict;
+    }
+    let reasoning = format!("{} (The judge read the issue's first {MAX_ISSUE_CHARS} characters.)", verdict.reasoning);
+    verdict.because(reasoning.trim_start())
 }
 
 fn material(issues: &[Issue], truth: &GroundTruth) -> String {
@@ -49,6 +60,9 @@ fn material(issues: &[Issue], truth: &GroundTruth) -> String {
 
     let comments = (1..).zip(comments).map(|(number, comment)| {
         let (body, hunk) = (clip(&comment.body, MAX_COMMENT_CHARS), comment.hunk.as_deref().map(last_lines));
+        if body.len() < comment.body.len() {
+            log::write(format!("the model is shown the first {MAX_COMMENT_CHARS} characters of comment C{number}"));
+        }
         json!({"id": format!("C{number}"), "file": comment.file, "line": comment.line, "body": body, "hunk": hunk})
     });
     let issues = (1..).zip(issues).map(|(number, issue)| {

@@ -28,7 +28,31 @@ fn labels_a_review_in_one_call() {
     let confirmed = Verdict::new(Label::Confirmed("opaque".into()), 4).because("Same.");
     assert_eq!(judge_two().unwrap(), [confirmed, Verdict::new(Label::Fabricated, 2)]);
     assert_eq!(host.requests().len(), 1);
-    assert_eq!(host.requests()[0].get("response_format"), None);
+    assert_eq!(host.requests()[0]["response_format"]["json_schema"]["schema"], verdicts::schema());
+}
+
+#[test]
+fn labels_and_ids_are_read_however_they_are_decorated() {
+    let comments = [Comment::new("one", "x"), Comment::new("two", "y")];
+    for (label, comment) in [
+        ("**CONFIRMED**", json!("C2")),
+        ("✅ Confirmed.", json!(["C2", "C1"])),
+        ("`confirmed` (C2)", json!("C2, C1")),
+        ("Label: CONFIRMED", json!("**Comment 2** and #1")),
+        ("CONFIRMED", json!([2])),
+    ] {
+        let answer = json!([{"issue": "[I1]", "label": label, "comment": comment, "actionability": "4/5"}]);
+        let read = verdicts::read(&answer.to_string(), &[Issue::new("x")], &comments).unwrap();
+        assert_eq!(read, [Verdict::new(Label::Confirmed("two".into()), 4)], "{answer}");
+    }
+}
+
+#[test]
+fn a_verdict_says_when_its_issue_was_cut() {
+    let host = FakeHost::new();
+    host.reply(&format!("[{FIRST}]"));
+    let verdicts = Llm::judge(&[Issue::new("x".repeat(2001))], &truth(DIFF)).unwrap();
+    assert_eq!(verdicts[0].reasoning, "Same. (The judge read the issue's first 2000 characters.)");
 }
 
 #[test]
@@ -42,6 +66,10 @@ fn a_faulty_answer_is_asked_again_once() {
         (format!("[{}, {SECOND}]", FIRST.replace("c1", "I1")), "the verdict for I1 is not"),
         (format!("[{}, {SECOND}]", FIRST.replace('4', "9")), "no actionability"),
         (format!("[{FIRST}, {SECOND}"), "cut off"),
+        (format!("[{}, {SECOND}]", FIRST.replace("confirmed", "not confirmed")), "the verdict for I1 is not"),
+        (format!("[{}, {SECOND}]", FIRST.replace("\"c1\"", "-1")), "the verdict for I1 is not"),
+        (format!("[{}, {SECOND}]", FIRST.replace('{', "{\"label\": \"plausible\", ")), "`label` twice"),
+        (format!("[{}]\n[{FIRST}, {SECOND}]", FIRST.replace("confirmed", "plausible")), "more than one answer"),
     ] {
         let host = FakeHost::new();
         host.reply(&answer).reply(&format!("[{FIRST}, {SECOND}]")).reply(&answer).reply(&answer);

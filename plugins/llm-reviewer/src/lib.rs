@@ -4,15 +4,13 @@
 mod tests;
 
 use reviewbox_plugin_shared::review;
-use reviewbox_sdk::{Context, Issue, Result, Reviewer, export_reviewer, llm};
+use reviewbox_sdk::{Context, Issue, Result, Reviewer, export_reviewer};
 
 struct Llm;
 
 impl Reviewer for Llm {
     fn review(context: &Context) -> Result<Vec<Issue>> {
-        let request = review::request(review::PROMPT, context)?;
-        let reply = llm::chat(&request)?;
-        review::issues(request, &reply)
+        review::ask(review::request(review::PROMPT, context)?)
     }
 }
 

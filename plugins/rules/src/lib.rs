@@ -13,11 +13,8 @@ use reviewbox_sdk::{Context, Diff, Issue, Result, Reviewer, export_reviewer, log
 
 use crate::rule::{Matcher, Side};
 
-const MAX_ISSUES: usize = 6;
-/// Bounds the work on a huge diff.
-const MAX_LINES: usize = 20_000;
-/// A longer line is generated.
-const MAX_LINE_BYTES: usize = 400;
+/// How many skipped files the log names.
+const MAX_NAMES: usize = 10;
 
 struct Rules;
 
@@ -26,34 +23,37 @@ impl Reviewer for Rules {
         let diff = Diff::parse(context.text());
         // A rule reports only its first finding, and is then taken out.
         let mut matchers: Vec<Matcher> = table::all().map(Matcher::new).collect();
-        let (mut issues, mut lines_left) = (Vec::new(), MAX_LINES);
-        let files = diff.files.iter().filter(|file| file.new_path.is_some() && !is_third_party(file.path()));
-        for (file, hunk) in files.flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk))) {
+        let (mut issues, mut skipped) = (Vec::new(), Vec::new());
+        for file in diff.files.iter().filter(|file| file.new_path.is_some()) {
             let (extension, is_test) = (extension(file.path()), is_test(file.path()));
             let applies = |matcher: &Matcher| matcher.rule.applies_to(&extension, is_test);
             if !matchers.iter().any(applies) {
                 continue;
             }
-            let lines = code_lines(hunk, lines_left);
-            matchers.retain(|matcher| {
-                let issue = if applies(matcher) { first_finding(matcher, &lines) } else { None };
-                issue.map(|issue| issues.push(issue)).is_none()
-            });
-            lines_left -= lines.len();
-            if lines_left == 0 {
-                log::write(format!("read only the first {MAX_LINES} lines of code"));
-                break;
+            if is_third_party(file.path()) {
+                skipped.push(file.path());
+                continue;
+            }
+            for lines in file.hunks.iter().map(code_lines) {
+                matchers.retain(|matcher| {
+                    let issue = if applies(matcher) { first_finding(matcher, &lines) } else { None };
+                    issue.map(|issue| issues.push(issue)).is_none()
+                });
             }
         }
+        if !skipped.is_empty() {
+            let more = skipped.len().saturating_sub(MAX_NAMES);
+            let rest = if more > 0 { format!(" and {more} more") } else { String::new() };
+            let names = skipped[..skipped.len() - more].join(", ");
+            log::write(format!("skipped: vendored or generated files: {names}{rest}"));
+        }
         issues.sort_by_key(|issue| issue.severity);
-        issues.truncate(MAX_ISSUES);
         Ok(issues)
     }
 }
 
-fn code_lines<'a>(hunk: &'a Hunk, max: usize) -> Vec<Line<'a>> {
-    let lines = hunk.lines().map(Line::without_number);
-    lines.filter(|line| !line.text.trim().is_empty() && line.text.len() <= MAX_LINE_BYTES).take(max).collect()
+fn code_lines<'a>(hunk: &'a Hunk) -> Vec<Line<'a>> {
+    hunk.lines().map(Line::without_number).filter(|line| !line.text.trim().is_empty()).collect()
 }
 
 fn first_finding(matcher: &Matcher, lines: &[Line]) -> Option<Issue> {

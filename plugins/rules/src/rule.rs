@@ -73,8 +73,9 @@ impl Matcher {
         let groups = pattern.captures(line)?;
         let excused = unless.as_ref().is_some_and(|unless| unless.is_match(line));
         let followed = then.as_ref().is_none_or(|then| following.next().is_some_and(|next| then.is_match(next)));
-        let name = groups.get(1).map_or("", |group| group.as_str());
-        (followed && !excused).then(|| self.rule.message.replace("$1", name))
+        // On a minified line a group can be of any length.
+        let name: String = groups.get(1).map_or("", |group| group.as_str()).chars().take(200).collect();
+        (followed && !excused).then(|| self.rule.message.replace("$1", &name))
     }
 }
 

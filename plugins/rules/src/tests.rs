@@ -59,9 +59,15 @@ fn a_safeguard_that_only_moved_is_not_missed() {
 }
 
 #[test]
-fn stops_reading_a_huge_diff_and_says_so() {
+fn reads_to_the_end_of_a_huge_diff_and_of_a_long_line() {
+    let long = format!("+{}eval(last)", "x = 1; ".repeat(1000));
+    let rows = [vec!["+x"; 25_000], vec![&long]].concat();
+    assert_eq!(review("app.py", &rows)[0].line, Some(25_010));
+}
+
+#[test]
+fn names_the_files_that_it_skips() {
     let host = reviewbox_sdk::testing::FakeHost::new();
-    let rows = [vec!["+eval(first)"], vec!["+x"; MAX_LINES], vec!["+# TODO"]].concat();
-    assert_eq!(review("app.py", &rows).len(), 1);
-    assert_eq!(host.log(), ["read only the first 20000 lines of code"]);
+    assert_eq!(review("vendor/app.py", &["+eval(text)"]), []);
+    assert_eq!(host.log(), ["skipped: vendored or generated files: vendor/app.py"]);
 }

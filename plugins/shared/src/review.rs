@@ -1,7 +1,7 @@
 //! What the reviewers `llm` and `agent` have in common, so that they differ only in their tools.
 
-use reviewbox_sdk::llm::{Reply, Request};
-use reviewbox_sdk::{Context, Issue, Result};
+use reviewbox_sdk::llm::{self, Reply, Request};
+use reviewbox_sdk::{Context, Issue, Result, reply, settings};
 
 use crate::model;
 
@@ -14,7 +14,18 @@ pub fn request(default_prompt: &str, context: &Context) -> Result<Request> {
     Ok(model::request(default_prompt)?.user(text))
 }
 
+/// Asks for the review, with one more try if its reply can't be used.
+pub fn ask(request: Request) -> Result<Vec<Issue>> {
+    let reply = llm::chat(&structured(request.clone())?)?;
+    issues(request, &reply)
+}
+
 /// The issues in the reply to `request`, or in the reply to one more try.
 pub fn issues(request: Request, reply: &Reply) -> Result<Vec<Issue>> {
-    model::read_or_ask_again(request, reply, |reply| Ok(reply.issues()?))
+    model::read_or_ask_again(structured(request)?, reply, |reply| Ok(reply.issues()?))
+}
+
+/// The operator's own prompt may ask for another form.
+fn structured(request: Request) -> Result<Request> {
+    model::structured(request, "review", reply::issues_schema(), settings::get("prompt").is_none())
 }

@@ -2,7 +2,8 @@
 //!
 //! [`Diff::parse`] never fails. It finds the diffs in any text, between prose and inside fences,
 //! keeps what there is of one that was cut off, and lists what was wrong in [`Diff::problems`].
-//! It takes one pass, borrows the text and stores nothing per line.
+//! What the text names and doesn't show, such as a submodule, is in [`Diff::unseen`].
+//! It takes linear time, borrows the text and stores nothing per line.
 //!
 //! ```
 //! use reviewbox_sdk::Diff;
@@ -14,12 +15,19 @@
 
 mod header;
 mod parse;
+mod plain;
+mod problem;
+mod rows;
 #[cfg(test)]
 mod tests;
+mod unseen;
 
-use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+
+pub use self::plain::plain;
+pub use self::problem::{Problem, ProblemKind};
+pub use self::unseen::{Unseen, UnseenKind};
 
 /// The files that a diff changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,6 +37,8 @@ pub struct Diff<'a> {
     pub files: Vec<FileDiff<'a>>,
     /// What was malformed, up to the first hundred. Text between files is not a problem.
     pub problems: Vec<Problem>,
+    /// The changes that the text names and doesn't show, each path once.
+    pub unseen: Vec<Unseen>,
 }
 
 impl<'a> Diff<'a> {
@@ -58,9 +68,9 @@ impl<'a> Diff<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FileDiff<'a> {
-    /// Unquoted, and without git's `a/`. `None` for an added file.
+    /// Unquoted, and without a prefix such as git's `a/`. `None` for an added file.
     pub old_path: Option<String>,
-    /// Unquoted, and without git's `b/`. `None` for a deleted file.
+    /// Unquoted, and without a prefix such as git's `b/`. `None` for a deleted file.
     pub new_path: Option<String>,
     /// What happened to the file.
     pub status: Status,
@@ -142,9 +152,9 @@ impl Hunk<'_> {
     /// Its lines, numbered.
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let (mut old, mut new) = (self.old_start, self.new_start);
-        let mut rows = self.text.split_inclusive('\n').skip(1).peekable();
+        let mut rest = self.text.split_inclusive('\n').skip(1).peekable();
         std::iter::from_fn(move || {
-            let row = parse::without_ending(rows.find(|row| !row.starts_with('\\'))?);
+            let row = rows::without_ending(rest.find(|row| !row.starts_with('\\'))?);
             let kind = LineKind::of(row)?;
             let line = Line {
                 path: &self.path,
@@ -153,7 +163,7 @@ impl Hunk<'_> {
                 number: new.max(1),
                 old_number: (kind != LineKind::Added).then_some(old),
                 new_number: (kind != LineKind::Removed).then_some(new),
-                lacks_newline: rows.peek().is_some_and(|next| next.starts_with('\\')),
+                lacks_newline: rest.peek().is_some_and(|next| next.starts_with('\\')),
             };
             old = old.saturating_add(line.old_number.is_some().into());
             new = new.saturating_add(line.new_number.is_some().into());
@@ -217,52 +227,5 @@ impl LineKind {
             Some(b'-') => Some(Self::Removed),
             Some(_) => None,
         }
-    }
-}
-
-/// Something malformed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Problem {
-    /// The line of the parsed text, counted from 1.
-    pub line: usize,
-    /// What is wrong there.
-    pub kind: ProblemKind,
-}
-
-/// The ways in which a diff can be malformed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ProblemKind {
-    /// The hunk has fewer lines than its header says. They are kept.
-    ShortHunk,
-    /// The hunk has more lines than its header says. The extra ones are left out.
-    LongHunk,
-    /// A line begins with `@@ ` but has no ranges. Its hunk is left out.
-    BadHunkHeader,
-    /// A hunk comes before any file header. It is kept, in a file with no path.
-    NoFileHeader,
-    /// `---` and `+++` lines have no hunk after them.
-    NoHunks,
-    /// A merge's combined diff. Its hunks are left out.
-    Combined,
-}
-
-impl fmt::Display for ProblemKind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::ShortHunk => "the hunk has fewer lines than its header says",
-            Self::LongHunk => "the hunk has more lines than its header says",
-            Self::BadHunkHeader => "the hunk header is not of the form `@@ -1,2 +1,2 @@`",
-            Self::NoFileHeader => "the hunk has no file header before it",
-            Self::NoHunks => "the file header has no hunk after it",
-            Self::Combined => "a merge's combined diff is not supported",
-        })
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.kind)
     }
 }

@@ -3,106 +3,104 @@
 //! A hunk's header says how many lines belong to it. Counting them is what tells a removed line
 //! that begins with `--` from the next file's header.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::header::Header;
-use super::{Diff, Hunk, LineKind, Problem, ProblemKind};
+use super::plain::hides_header;
+use super::rows::{Rows, begins_mail};
+use super::unseen::Notices;
+use super::{Diff, Hunk, LineKind, Problem, ProblemKind, Status};
 
 const MAX_PROBLEMS: usize = 100;
 
 pub(super) fn diff(text: &str) -> Diff<'_> {
     let rows = Rows { rest: text.strip_prefix('\u{feff}').unwrap_or(text), number: 1 };
-    let mut parser = Parser { rows, diff: Diff::default(), file: None };
+    let after_last_command = text.rfind("\ndiff -").map_or(usize::MAX, |at| text.len() - at);
+    let mut parser = Parser { rows, after_last_command, ..Parser::default() };
     while let Some(row) = parser.rows.peek() {
         parser.step(row);
     }
-    parser.diff
+    // A context may show unchanged code as hunks, but only beside a change.
+    if let Some(hunk) = parser.unchanged_hunk.filter(|_| !parser.has_change) {
+        parser.report(hunk, ProblemKind::WordDiff);
+    }
+    Diff { unseen: parser.notices.finish(&parser.diff.files), ..parser.diff }
 }
 
-pub(super) fn without_ending(row: &str) -> &str {
-    let row = row.strip_suffix('\n').unwrap_or(row);
-    row.strip_suffix('\r').unwrap_or(row)
-}
-
-/// A place in the text, at the start of a line. A copy looks ahead.
-#[derive(Clone, Copy)]
-struct Rows<'a> {
-    rest: &'a str,
-    number: usize,
-}
-
-impl<'a> Rows<'a> {
-    fn next(&mut self) -> Option<&'a str> {
-        let row = self.rest.split_inclusive('\n').next()?;
-        self.rest = &self.rest[row.len()..];
-        self.number += 1;
-        Some(without_ending(row))
-    }
-
-    fn peek(mut self) -> Option<&'a str> {
-        self.next()
-    }
-
-    fn text_until(self, end: Self) -> &'a str {
-        &self.rest[..self.rest.len() - end.rest.len()]
-    }
-
-    /// The names on a `---` and a `+++` line here, and the place after them.
-    fn names(mut self) -> Option<(&'a str, &'a str, Self)> {
-        if !self.rest.starts_with("--- ") {
-            return None;
-        }
-        Some((self.next()?.strip_prefix("--- ")?, self.next()?.strip_prefix("+++ ")?, self))
-    }
-
-    fn at_hunk(self) -> bool {
-        self.rest.starts_with("@@ ")
-    }
-}
-
+#[derive(Default)]
 struct Parser<'a> {
     rows: Rows<'a>,
     diff: Diff<'a>,
     /// Where the last file began, and its path, while hunks may still join it.
     file: Option<(Rows<'a>, Arc<str>)>,
+    notices: Notices,
+    /// The paths that earlier files left behind.
+    written: BTreeSet<String>,
+    /// In a mail's commit message, which may quote anything.
+    in_message: bool,
+    /// How much of the text is left at its last `diff` command.
+    after_last_command: usize,
+    unchanged_hunk: Option<Rows<'a>>,
+    has_change: bool,
 }
 
 impl<'a> Parser<'a> {
     fn step(&mut self, row: &'a str) {
         let start = self.rows;
-        if start.names().is_some() {
+        if !self.in_message && start.names().is_some() {
             return self.file_header(start, Header::default());
         }
         self.rows.next();
         let mut header = Header::default();
-        if let Some(names) = row.strip_prefix("diff --git ") {
+        if hides_header(row) {
+            self.report(start, ProblemKind::NotPlain);
+        } else if let Some(names) = row.strip_prefix("diff --git ") {
+            self.in_message = false;
             header = Header::git(names);
             while self.rows.peek().is_some_and(|row| header.extend(row)) {
                 self.rows.next();
             }
             self.file_header(start, header);
-        } else if start.at_hunk() {
+        } else if begins_mail(row) {
+            self.in_message = self.rows.leads_to_git_header();
+        } else if start.at_hunk() && !self.in_message {
             self.hunk(start, row);
-        } else if row.starts_with("@@@ -") {
+        } else if row.starts_with("@@@") && row.trim_start_matches('@').starts_with(" -") {
             self.report(start, ProblemKind::Combined);
         } else if header.binary(row) {
             self.push_file(start, header);
+        } else {
+            self.notices.read(row, self.rows.peek().unwrap_or_default());
         }
     }
 
     fn file_header(&mut self, start: Rows<'a>, mut header: Header) {
         if let Some((old, new, after)) = self.rows.names() {
+            let is_bare = start.number == self.rows.number;
             header.names(old, new);
-            if !after.rest.starts_with("@@") {
-                self.report(self.rows, ProblemKind::NoHunks);
+            let at = std::mem::replace(&mut self.rows, after);
+            if !after.rest.starts_with("@@") && !after.at_properties() {
+                // Before a real header, this is likelier a test's output in a commit message than a file.
+                if is_bare && after.rest.len() + 1 >= self.after_last_command {
+                    return self.notices.name(header.into_file("").path());
+                }
+                self.report(at, ProblemKind::NoHunks);
             }
-            self.rows = after;
         }
         self.push_file(start, header);
     }
 
     fn push_file(&mut self, start: Rows<'a>, header: Header) {
+        let promises_hunks = header.promises_hunks();
         let file = header.into_file(start.text_until(self.rows));
+        self.notices.file(file.path(), promises_hunks && !self.rows.rest.starts_with("@@"));
+        // A copy leaves its source as it is, and Subversion may repeat a header for the file's properties.
+        let is_written = file.old_path.as_ref().is_some_and(|old| self.written.contains(old));
+        if is_written && file.status != Status::Copied && !self.rows.at_properties() {
+            self.report(start, ProblemKind::ChangedTwice);
+        }
+        self.written.extend(file.new_path.clone());
         self.file = Some((start, file.path().into()));
         self.diff.files.push(file);
     }
@@ -117,17 +115,34 @@ impl<'a> Parser<'a> {
             self.diff.files.push(Header::default().into_file(""));
         }
         let is_complete = self.hunk_body(old_len, new_len);
-        if !is_complete {
+        let text = start.text_until(self.rows);
+        let has_change = text.contains("\n+") || text.contains("\n-");
+        self.has_change |= has_change;
+        if self.at_word_diff(text, has_change, is_complete) {
+            self.report(start, ProblemKind::WordDiff);
+        } else if !is_complete {
             self.report(start, ProblemKind::ShortHunk);
         } else if self.at_stray_change() {
             self.report(start, ProblemKind::LongHunk);
+        } else if !has_change && old_len > 0 {
+            self.unchanged_hunk.get_or_insert(start);
         }
         if let (Some((file_start, path)), Some(file)) = (&self.file, self.diff.files.last_mut()) {
-            let section = row.splitn(3, "@@").nth(2).unwrap_or_default().trim();
-            let (text, path) = (start.text_until(self.rows), path.clone());
+            let (section, path) = (row.splitn(3, "@@").nth(2).unwrap_or_default().trim(), path.clone());
             file.hunks.push(Hunk { old_start, old_len, new_start, new_len, section, text, is_complete, path });
             file.text = file_start.text_until(self.rows);
         }
+    }
+
+    /// Whether the hunk just read has git's marks for words, or ends at the `~` of their porcelain form.
+    fn at_word_diff(&self, hunk: &str, has_change: bool, is_complete: bool) -> bool {
+        let has_marks = |text: &str| {
+            [("[-", "-]"), ("{+", "+}")]
+                .iter()
+                .any(|(open, close)| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close)))
+        };
+        let next = self.rows.peek().unwrap_or_default();
+        next == "~" || (!has_change && (hunk.lines().any(has_marks) || (!is_complete && has_marks(next))))
     }
 
     /// Moves past a hunk's lines, and says whether they were all there.

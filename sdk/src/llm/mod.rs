@@ -27,8 +27,11 @@ use crate::{Issue, host, reply};
 
 /// Sends one request and waits for the reply.
 pub fn chat(request: &Request) -> Result<Reply, Error> {
-    let text = host::chat(&request.to_json())?;
-    let reply = serde_json::from_str(&text).ok().as_ref().and_then(Reply::from_json);
+    read(&host::chat(&request.to_json())?)
+}
+
+fn read(text: &str) -> Result<Reply, Error> {
+    let reply = serde_json::from_str(text).ok().as_ref().and_then(Reply::from_json);
     reply.ok_or_else(|| Error::Other("the reply has no message".to_owned()))
 }
 
@@ -42,17 +45,23 @@ pub struct Reply {
     pub tool_calls: Vec<ToolCall>,
     /// The model was stopped, by the token limit or a content filter, before it had finished.
     pub is_cut_off: bool,
-    /// As it came, with any reasoning that the provider wants back in a tool loop.
+    /// Why the model or a content filter refused to answer, if one did. To ask again is of no use.
+    pub refusal: Option<String>,
+    /// As it came, with any reasoning that the provider wants back.
     message: Value,
 }
 
 impl Reply {
-    /// The text, unless it was cut off.
+    /// The text, unless it was refused or cut off.
     pub fn whole_text(&self) -> Result<&str, reply::Error> {
-        if self.is_cut_off { Err(reply::Error::CutOff) } else { Ok(&self.text) }
+        match &self.refusal {
+            Some(reason) => Err(reply::Error::Refused(reason.clone())),
+            None if self.is_cut_off => Err(reply::Error::CutOff),
+            None => Ok(&self.text),
+        }
     }
 
-    /// The issues in a reply that wasn't cut off. See [`reply`] for the forms that are read.
+    /// The issues in a reply that wasn't refused or cut off. See [`reply`] for the forms that are read.
     pub fn issues(&self) -> Result<Vec<Issue>, reply::Error> {
         reply::issues(self.whole_text()?)
     }
@@ -64,10 +73,14 @@ impl Reply {
             Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
             content => content.as_str().unwrap_or_default().to_owned(),
         };
+        let finish = choice["finish_reason"].as_str();
+        let refusal = message["refusal"].as_str().filter(|reason| !reason.trim().is_empty());
+        let filtered = (finish == Some("content_filter")).then_some("a content filter stopped the reply");
         Some(Self {
             text,
+            refusal: refusal.or(filtered).map(str::to_owned),
             tool_calls: message["tool_calls"].as_array().into_iter().flatten().map(ToolCall::from_json).collect(),
-            is_cut_off: matches!(choice["finish_reason"].as_str(), Some("length" | "model_length" | "content_filter")),
+            is_cut_off: !matches!(finish, None | Some("stop" | "tool_calls")),
             message: message.clone(),
         })
     }

@@ -34,16 +34,17 @@ impl Request {
         self.message(json!({"role": "assistant", "content": text.as_ref()}))
     }
 
-    /// Adds the model's reply with its tool calls, to go on from it. An empty reply adds nothing,
-    /// since providers reject an empty turn.
+    /// Adds the model's reply whole, with its reasoning and tool calls, to go on from it. An empty
+    /// reply adds nothing, since providers reject an empty turn.
     pub fn reply(self, reply: &Reply) -> Self {
-        if reply.tool_calls.is_empty() {
-            return if reply.text.trim().is_empty() { self } else { self.assistant(&reply.text) };
+        if reply.tool_calls.is_empty() && reply.text.trim().is_empty() {
+            return self;
         }
         // Thinking models refuse to go on unless their signed reasoning comes back unchanged.
         let mut message = reply.message.clone();
         message["role"] = json!("assistant");
-        for (written, call) in message["tool_calls"].as_array_mut().into_iter().flatten().zip(&reply.tool_calls) {
+        let calls = message.get_mut("tool_calls").and_then(Value::as_array_mut);
+        for (written, call) in calls.into_iter().flatten().zip(&reply.tool_calls) {
             if let Some(function) = written.get_mut("function").and_then(Value::as_object_mut) {
                 // Providers also refuse arguments that aren't the text of a JSON object.
                 if call.arguments.is_null() {
@@ -59,6 +60,15 @@ impl Request {
     /// Adds the result of one of the last reply's tool calls.
     pub fn tool_result(self, call: &ToolCall, result: impl AsRef<str>) -> Self {
         self.message(json!({"role": "tool", "tool_call_id": call.id, "content": result.as_ref()}))
+    }
+
+    /// Says more to the model: in a new turn after one of its own, and otherwise at the end of the last
+    /// turn. Some servers insist that turns alternate, and others reject a made-up turn of the model's.
+    pub fn follow_up(mut self, text: impl AsRef<str>) -> Self {
+        let last = self.messages.last_mut().filter(|last| last["role"] == "user" || last["role"] == "tool");
+        let Some(Value::String(content)) = last.map(|last| &mut last["content"]) else { return self.user(text) };
+        content.extend(["\n\n", text.as_ref()]);
+        self
     }
 
     /// Offers a tool.
@@ -83,6 +93,13 @@ impl Request {
         self.option("response_format", json!({"type": "json_schema", "json_schema": {"name": name, "schema": schema}}))
     }
 
+    /// As [`json_schema`](Self::json_schema), and has the provider enforce it where it can. The schema must be of
+    /// an object, and each object in it must require all its properties and allow no others.
+    pub fn strict_json_schema(self, name: &str, schema: Value) -> Self {
+        let format = json!({"name": name, "schema": schema, "strict": true});
+        self.option("response_format", json!({"type": "json_schema", "json_schema": format}))
+    }
+
     /// Sets the sampling temperature.
     pub fn temperature(self, temperature: f64) -> Self {
         self.option("temperature", temperature)
@@ -93,7 +110,7 @@ impl Request {
         self.option("top_p", top_p)
     }
 
-    /// Limits the reply's length.
+    /// Limits the reply's length, thought included. Without it the host leaves room for thought.
     pub fn max_tokens(self, max_tokens: u32) -> Self {
         self.option("max_tokens", max_tokens)
     }
@@ -124,7 +141,28 @@ impl Request {
         if !self.tools.is_empty() {
             request.insert("tools".to_owned(), self.tools.as_slice().into());
         }
-        Value::Object(request).to_string()
+        in_order(&Value::Object(request), &Value::Null)
+    }
+}
+
+/// JSON in which a schema's `properties` are in the order of its `required`. A model fills them in as they
+/// are written, so reasoning must come before its conclusion, but `Value` sorts its keys.
+fn in_order(value: &Value, order: &Value) -> String {
+    match value {
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(|item| in_order(item, &Value::Null)).collect::<Vec<_>>().join(","))
+        }
+        Value::Object(fields) => {
+            let place = |key: &str| order.as_array().and_then(|keys| keys.iter().position(|it| it == key));
+            let mut fields: Vec<_> = fields.iter().collect();
+            fields.sort_by_key(|(key, _)| place(key).unwrap_or(usize::MAX));
+            let written = fields.into_iter().map(|(key, field)| {
+                let order = if key == "properties" { &value["required"] } else { &Value::Null };
+                format!("{}:{}", json!(key), in_order(field, order))
+            });
+            format!("{{{}}}", written.collect::<Vec<_>>().join(","))
+        }
+        _ => value.to_string(),
     }
 }
 

@@ -31,3 +31,22 @@ fn reads_null_content_text_parts_and_a_cut() {
     assert_eq!(reply(json!({"content": "[]"}), "length").issues(), Err(crate::reply::Error::CutOff));
     assert_eq!(Reply::from_json(&json!({"choices": [{"message": 3}]})), None);
 }
+
+#[test]
+fn tells_a_refusal_from_a_cut_and_an_unknown_end_from_a_stop() {
+    let refused = |reason: &str| Err(crate::reply::Error::Refused(reason.into()));
+    assert_eq!(reply(json!({"refusal": "No."}), "stop").issues(), refused("No."));
+    assert_eq!(
+        reply(json!({"content": "[]"}), "content_filter").issues(),
+        refused("a content filter stopped the reply")
+    );
+    assert_eq!(reply(json!({"content": "[]", "refusal": null}), "stop").issues(), Ok(vec![]));
+    assert!(reply(json!({"content": "[]"}), "MALFORMED_FUNCTION_CALL").is_cut_off);
+}
+
+#[test]
+fn a_schema_is_written_in_the_order_that_it_requires() {
+    let schema = json!({"properties": {"label": {}, "why": {}}, "required": ["why", "label"]});
+    let written = Request::new().strict_json_schema("n", schema).to_json();
+    assert!(written.contains(r#""properties":{"why":{},"label":{}}"#), "{written}");
+}

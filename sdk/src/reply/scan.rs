@@ -1,11 +1,28 @@
-//! Splits a reply into the pieces that could be its answer.
+//! Splits a reply into its JSON values and its prose, and leaves out the model's thought.
 //!
 //! The scanner never steps back: after broken JSON it goes on from where that broke. Think tags
 //! count only outside JSON, so a body may mention one.
 
 use serde_json::Value;
 
-const THINK_TAGS: [&str; 4] = ["think", "thinking", "thought", "reasoning"];
+use super::Error;
+use super::json::{Fault, Parser};
+
+/// What models put before and after their thought, in any letter case.
+const THOUGHT: [(&str, &str); 12] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<scratchpad>", "</scratchpad>"),
+    ("<seed:think>", "</seed:think>"),
+    ("[think]", "[/think]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|start_thinking|>", "<|end_thinking|>"),
+    ("<|channel>thought", "<channel|>"),
+    ("<|channel|>analysis", "<|channel|>final"),
+];
 
 /// A longer text in quotes is no key.
 const LONGEST_KEY: usize = 100;
@@ -16,7 +33,7 @@ pub(super) enum Place {
     /// In backticks, as an example is.
     CodeSpan,
     Inline,
-    /// At the start of a line or a fence, or right after a think tag.
+    /// At the start of a line or a fence, or right after a tag.
     Apart,
 }
 
@@ -24,10 +41,7 @@ impl Place {
     fn after(before: &str) -> Self {
         let before = before.trim_end_matches([' ', '\t']);
         let opening = before.trim_end_matches('`').trim_end_matches([' ', '\t']);
-        if opening.is_empty()
-            || opening.ends_with('\n')
-            || ["```", "```json", ">", "THINK]"].iter().any(|end| before.ends_with(end))
-        {
+        if starts_line(opening) || ["```", "```json", ">"].iter().any(|end| before.ends_with(end)) {
             Self::Apart
         } else if before.ends_with('`') {
             Self::CodeSpan
@@ -37,83 +51,79 @@ impl Place {
     }
 }
 
-pub(super) enum Piece<'a> {
-    Json(Value, Place),
-    /// Began as JSON, up to where it stopped being so.
-    Broken(&'a str, Place),
-    CutOff,
-    /// A closing think tag: all before it was a draft. Some servers leave out the opening one.
-    EndOfThought,
+pub(super) struct Piece {
+    pub value: Value,
+    pub place: Place,
+    pub repeated_key: Option<String>,
 }
 
-pub(super) struct Scanner<'a> {
-    text: &'a str,
-    at: usize,
+/// What a reply says outside its thought.
+#[derive(Default)]
+pub(super) struct Parts<'a> {
+    pub pieces: Vec<Piece>,
+    /// What began as JSON, up to where it stopped being so.
+    pub broken: Vec<(&'a str, Place)>,
+    /// All that is not in `pieces`, with a line break in place of each.
+    pub prose: String,
 }
 
-impl<'a> Scanner<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text: text.trim_start_matches('\u{feff}'), at: 0 }
+pub(super) fn parts(text: &str) -> Result<Parts<'_>, Error> {
+    let mut text = text.trim_start_matches('\u{feff}');
+    // gpt-oss's channels, from a server that drops special tokens.
+    if text.starts_with("analysis") {
+        text = text.split_once("assistantfinal").map_or(text, |(_, answer)| answer);
     }
-
-    /// `after` follows the tag's `<` or, as Mistral writes them, its `[`.
-    fn think_tag(&mut self, before: &str, after: &str, [open, close]: [char; 2]) -> Option<Piece<'a>> {
-        let (closes, name) = after.strip_prefix('/').map_or((false, after), |name| (true, name));
-        let (tag, rest) = THINK_TAGS.iter().find_map(|tag| Some((tag, after_tag(name, tag, close)?)))?;
-        if is_mention(before, rest) {
-            return None;
-        }
-        if closes {
-            return Some(Piece::EndOfThought);
-        }
-        match after.match_indices(&format!("{open}/")).find(|(at, _)| after_tag(&after[at + 2..], tag, close).is_some())
-        {
-            Some((end, _)) => {
-                self.at += end + 2;
-                None
+    // `text` begins after the last thought, and `prose_from` is where the last piece ended in it.
+    let (mut parts, mut at, mut prose_from) = (Parts::default(), 0, 0);
+    while let Some(start) = text[at..].find(['[', '{', '<', '◁']).map(|found| at + found) {
+        let (before, rest) = text.split_at(start);
+        let after = &rest[rest.chars().next().map_or(1, char::len_utf8)..];
+        at = text.len() - after.len();
+        let tag = |tag: &str| after_tag(rest, tag).filter(|after| !is_mention(before, after));
+        if let Some(answer) = THOUGHT.iter().find_map(|(_, close)| tag(close)) {
+            if may_be_in_string(&before[prose_from..]) {
+                return Err(Error::Malformed);
             }
-            None => {
-                self.at = self.text.len();
-                Some(Piece::CutOff)
-            }
-        }
-    }
-
-    fn json(&mut self, start: usize) -> Piece<'a> {
-        let (text, place) = (&self.text[start..], Place::after(&self.text[..start]));
-        let (repaired, len) = repair(text);
-        self.at = start + len;
-        match repaired.map(|json| serde_json::from_slice(&json)) {
-            Some(Ok(value)) => Piece::Json(value, place),
-            None if len == text.len() => Piece::CutOff,
-            _ => Piece::Broken(&text[..len], place),
-        }
-    }
-}
-
-impl<'a> Iterator for Scanner<'a> {
-    type Item = Piece<'a>;
-
-    fn next(&mut self) -> Option<Piece<'a>> {
-        loop {
-            let start = self.at + self.text[self.at..].find(['[', '{', '<'])?;
-            self.at = start + 1;
-            let (before, after) = (&self.text[..start], &self.text[self.at..]);
-            let piece = match (self.text.as_bytes()[start], after.trim_start().bytes().next()) {
-                (b'<', _) => self.think_tag(before, after, ['<', '>']),
-                (b'[', _) if ["THINK]", "/THINK]"].iter().any(|tag| after.starts_with(tag)) => {
-                    self.think_tag(before, after, ['[', ']'])
+            // Some servers leave out the opening tag, so all that came before was thought.
+            (parts, text, at, prose_from) = (Parts::default(), answer, 0, 0);
+        } else if let Some((thought, close)) = THOUGHT.iter().find_map(|(open, close)| Some((tag(open)?, close))) {
+            let answer = thought.char_indices().find_map(|(at, _)| after_tag(&thought[at..], close));
+            parts.prose.extend([&before[prose_from..], "\n"]);
+            (text, at, prose_from) = (answer.ok_or(Error::CutOff)?, 0, 0);
+        } else if begins_json(before, rest, after) {
+            let (mut parser, place) = (Parser::new(rest), Place::after(before));
+            let value = parser.value(0);
+            at = start + parser.at;
+            match value {
+                Ok(value) => {
+                    parts.prose.extend([&before[prose_from..], "\n"]);
+                    parts.pieces.push(Piece { value, place, repeated_key: parser.repeated_key });
+                    prose_from = at;
                 }
-                (_, None) if starts_line(before) => Some(Piece::CutOff),
-                (b'[', Some(b']')) => empty_list(before, &after.trim_start()[1..]),
-                (b'[', Some(b'{')) | (b'{', Some(b'"')) if !is_quoted_bracket(before, after) => Some(self.json(start)),
-                (b'[', _) if starts_line(before) => Some(self.json(start)),
-                _ => None,
-            };
-            if piece.is_some() {
-                return piece;
+                Err(Fault::Unfinished) => return Err(Error::CutOff),
+                Err(Fault::Invalid) => parts.broken.push((&text[start..at], place)),
             }
         }
+    }
+    parts.prose.push_str(&text[prose_from..]);
+    Ok(parts)
+}
+
+/// Whether the last line of some prose opens a key's text, as the remains of broken JSON do.
+fn may_be_in_string(prose: &str) -> bool {
+    let line = prose.rsplit('\n').next().unwrap_or_default();
+    ["\":", "':"]
+        .iter()
+        .any(|key_end| line.split(key_end).skip(1).any(|it| it.trim_start().starts_with(['"', '\'', '\\'])))
+}
+
+fn begins_json(before: &str, rest: &str, after: &str) -> bool {
+    match (rest.as_bytes()[0], after.trim_start().bytes().next()) {
+        (b'[', Some(b']')) => is_empty_list(before, &after.trim_start()[1..]),
+        (b'[', Some(b'{')) | (b'{', Some(b'"')) => !is_quoted_bracket(before, after),
+        (b'[', Some(_)) => starts_line(before) || before.trim_end_matches([' ', '\t']).ends_with(':'),
+        (b'[' | b'{', None) | (b'{', Some(b'}')) => starts_line(before),
+        _ => false,
     }
 }
 
@@ -122,13 +132,8 @@ fn starts_line(before: &str) -> bool {
     before.is_empty() || before.ends_with('\n')
 }
 
-fn is_json(text: &str) -> bool {
-    serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
-}
-
-fn after_tag<'a>(text: &'a str, tag: &str, close: char) -> Option<&'a str> {
-    let (name, rest) = text.split_at_checked(tag.len())?;
-    rest.strip_prefix(close).filter(|_| name.eq_ignore_ascii_case(tag))
+fn after_tag<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    text.split_at_checked(tag.len()).filter(|(start, _)| start.eq_ignore_ascii_case(tag)).map(|(_, rest)| rest)
 }
 
 /// Whether a tag is only spoken of: in quotes, or as a word in the middle of a sentence.
@@ -149,77 +154,9 @@ fn is_quoted_bracket(before: &str, after: &str) -> bool {
 }
 
 /// Tells an empty answer from the `[]` in `int[] sizes` or `seen = []`.
-fn empty_list(before: &str, after: &str) -> Option<Piece<'static>> {
+fn is_empty_list(before: &str, after: &str) -> bool {
     let before = before.trim_end_matches([' ', '\t', '`']);
     let after = after.trim_start_matches([' ', '\t', '`', '.']);
-    let alone =
-        before.is_empty() || before.ends_with(['\n', '>']) || before.ends_with("```json") || before.ends_with("THINK]");
-    let ends_line = after.is_empty() || after.starts_with(['\r', '\n']);
-    (ends_line && (alone || before.ends_with(':')))
-        .then_some(Piece::Json(Value::Array(Vec::new()), if alone { Place::Apart } else { Place::Inline }))
-}
-
-/// Copies the array or object that `text` begins with, mending the slips that models make. Also
-/// returns how far it read. There is no copy when the value doesn't close.
-fn repair(text: &str) -> (Option<Vec<u8>>, usize) {
-    let bytes = text.as_bytes();
-    let (mut json, mut depth, mut at) = (Vec::new(), 0_usize, 0);
-    while let Some(&byte) = bytes.get(at) {
-        at += 1;
-        match byte {
-            b'"' => at += copy_string(&bytes[at..], &mut json),
-            b'[' | b'{' => {
-                depth += 1;
-                json.push(byte);
-            }
-            b']' | b'}' => {
-                json.pop_if(|last| *last == b',');
-                json.push(byte);
-                depth -= 1;
-                if depth == 0 {
-                    return (Some(json), at);
-                }
-            }
-            b',' | b':' => json.push(byte),
-            _ if byte.is_ascii_whitespace() => {}
-            _ => {
-                let rest = &text[at - 1..];
-                let len = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c)).unwrap_or(rest.len());
-                match &rest[..len] {
-                    // Without the space, `1 2` would become `12`.
-                    word if is_json(word) => json.extend(word.bytes().chain(*b" ")),
-                    range if byte.is_ascii_digit() => json.extend(format!("\"{range}\"").bytes()),
-                    _ if len == rest.len() => return (None, text.len()),
-                    _ => return (None, at - 1),
-                }
-                at += len - 1;
-            }
-        }
-    }
-    (None, text.len())
-}
-
-/// Copies a string from after its opening quote, and returns how many bytes it read.
-fn copy_string(bytes: &[u8], json: &mut Vec<u8>) -> usize {
-    json.push(b'"');
-    let mut at = 0;
-    while let Some(&byte) = bytes.get(at) {
-        at += 1;
-        match (byte, &bytes[at..]) {
-            (b'"', _) => break,
-            (b'\\', [next @ (b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't'), ..]) => {
-                json.extend([byte, *next]);
-                at += 1;
-            }
-            (b'\\', [b'u', a, b, c, d, ..]) if [a, b, c, d].iter().all(|digit| digit.is_ascii_hexdigit()) => {
-                json.push(byte)
-            }
-            (b'\\', [b'\'', ..]) => {}
-            (b'\\', _) => json.extend(br"\\"),
-            (..0x20, _) => json.extend(format!("\\u{byte:04x}").bytes()),
-            _ => json.push(byte),
-        }
-    }
-    json.push(b'"');
-    at
+    let begins = before.is_empty() || before.ends_with(['\n', '>', ':', '.']) || before.ends_with("```json");
+    begins && (after.is_empty() || after.starts_with(['\r', '\n', '<']))
 }

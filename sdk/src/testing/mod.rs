@@ -57,6 +57,16 @@ impl FakeHost {
         self.queue(json!({"content": text}), "length")
     }
 
+    /// Queues a refusal.
+    pub fn reply_with_refusal(&self, reason: &str) -> &Self {
+        self.queue(json!({"content": "", "refusal": reason}), "content_filter")
+    }
+
+    /// Queues a reply with the reasoning that a thinking model wants back.
+    pub fn reply_with_reasoning(&self, text: &str, reasoning: &str) -> &Self {
+        self.queue(json!({"content": text, "reasoning_content": reasoning}), "stop")
+    }
+
     /// Queues a reply that calls a tool.
     pub fn reply_with_tool_call(&self, name: &str, arguments: Value) -> &Self {
         let id = STATE.with_borrow(|state| format!("call_{}", state.requests.len() + state.replies.len()));

@@ -80,7 +80,8 @@ fn judge_review<Plugin: Judge>(truth: &judge::GroundTruth) -> crate::Result<Vec<
 fn issue(judge_input::Issue { id, body, file, line, severity, extra }: judge_input::Issue) -> Issue {
     let extra: Value = serde_json::from_str(&extra).unwrap_or_default();
     let end_line = extra["end_line"].as_u64().and_then(|line| line.try_into().ok());
-    Issue { id, body, file, line, end_line, severity: severity.as_deref().and_then(Severity::parse) }
+    let known = severity.as_deref().and_then(Severity::parse);
+    Issue { id, body, file, line, end_line, severity: known, unknown_severity: severity.filter(|_| known.is_none()) }
 }
 
 fn comment(judge_input::Comment { id, body, file, line, severity, extra }: judge_input::Comment) -> Comment {
