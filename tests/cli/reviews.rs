@@ -1,4 +1,7 @@
-//! `--reviews`: JSON Lines, and folders of SARIF and rdjson.
+//! `--reviews`: JSON Lines, CSV, and folders of SARIF and rdjson.
+
+mod cases;
+mod spellings;
 
 use serde_json::{Value, json};
 

@@ -7,12 +7,12 @@ pub const MOST_BYTES: usize = 64 << 20;
 pub const MOST_LEVELS: usize = 64;
 pub const MOST_VALUES: usize = 100_000;
 
-/// Reads after a verb: "returned JSON that is nested deeper than the limit of 64 levels".
+/// Reads after a verb: "returned JSON with more than the limit of 100000 values".
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("JSON that is larger than the limit of {} MiB", MOST_BYTES >> 20)]
     TooLarge,
-    #[error("JSON that is nested deeper than the limit of {MOST_LEVELS} levels")]
+    #[error("invalid JSON: it is nested deeper than the limit of {MOST_LEVELS} levels")]
     TooDeep,
     #[error("JSON with more than the limit of {MOST_VALUES} values")]
     TooManyValues,
