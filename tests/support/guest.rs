@@ -15,6 +15,7 @@ use wit_parser::{PackageId, Resolve};
 const IMPORTS: &str = "
     $log                reviewbox:plugin/log           write                                        (param i32 i32)
     $chat               reviewbox:plugin/llm           chat                                         (param i32 i32 i32)
+    $chat_all           reviewbox:plugin/llm           chat-all                                     (param i32 i32 i32)
     $embed              reviewbox:plugin/embed         embed                                        (param i32 i32 i32)
     $setting            reviewbox:plugin/settings      get                                          (param i32 i32 i32)
     $text               reviewbox:plugin/review-input  [method]context.text                         (param i32 i32)
@@ -123,7 +124,7 @@ pub fn answering(json: &str) -> Vec<u8> {
 
 fn component(interface: &str, function: &str, parameters: &str, drop: &str, items: &str, body: &str) -> Vec<u8> {
     let export = format!(
-        r#"(func (export "reviewbox:plugin/{interface}@1.0.0#{function}") {parameters} (result i32) (local $x i32)
+        r#"(func (export "reviewbox:plugin/{interface}@1.1.0#{function}") {parameters} (result i32) (local $x i32)
             (block (result i32) {body})
             (call {drop} (local.get $input)))"#
     );
@@ -142,7 +143,7 @@ fn component(interface: &str, function: &str, parameters: &str, drop: &str, item
     world.sort();
     world.dedup();
     let world =
-        format!("package test:guest; world guest {{ {} export reviewbox:plugin/{interface}@1.0.0; }}", world.concat());
+        format!("package test:guest; world guest {{ {} export reviewbox:plugin/{interface}@1.1.0; }}", world.concat());
     let package: PackageId = resolve.push_str("guest.wit", &world).unwrap();
     let world = resolve.select_world(&[package], None).unwrap();
     let mut module = wat::parse_str(format!("(module {imports} {code})")).unwrap();

@@ -4,4 +4,6 @@ pub mod board;
 pub mod cli;
 mod flags;
 mod logging;
+mod process;
+mod signals;
 mod terminal;

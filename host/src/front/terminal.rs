@@ -1,9 +1,10 @@
 //! What the user sees: results on stdout; progress, warnings and errors on stderr.
 
+use std::collections::VecDeque;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use console::style;
@@ -52,7 +53,17 @@ pub fn error(error: &anyhow::Error) {
 }
 
 pub fn say(level: Level, message: &str) {
+    /// Several steps of a command may come upon the same damaged file.
+    static LAST_WARNINGS: Mutex<VecDeque<String>> = Mutex::new(VecDeque::new());
     let message = plain(message);
+    if level == Level::WARN {
+        let mut last = LAST_WARNINGS.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.contains(&message) {
+            return;
+        }
+        last.truncate(15);
+        last.push_front(message.clone());
+    }
     to_stderr(match level {
         Level::ERROR => format!("{} {message}", style("error:").red().bold().for_stderr()),
         Level::WARN => format!("{} {message}", style("warning:").yellow().bold().for_stderr()),

@@ -27,7 +27,7 @@ impl Access {
             Participant::Reviews(_) => Self::External,
             Participant::Stored { .. } => Self::Reference,
             Participant::Plugin(plugin) if !plugin.grants.hosts.is_empty() => Self::Open,
-            Participant::Plugin(_) => Self::Sealed,
+            Participant::Plugin(_) | Participant::Command(_) => Self::Sealed,
         }
     }
 

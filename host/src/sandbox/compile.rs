@@ -29,7 +29,19 @@ pub fn engine() -> Result<Engine> {
     let mut config = Config::new();
     // The last two make floating point the same on every processor, which a replay relies on.
     config.consume_fuel(true).cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
+    if is_short_of_addresses() {
+        // Code then checks its bounds itself, where it would else lean on 4 GiB of guard pages for each memory.
+        config.memory_reservation(0).memory_reservation_for_growth(16 << 20).memory_guard_size(64 << 10);
+    }
     Ok(Engine::new(&config)?)
+}
+
+/// Whether the process is under `ulimit -v`, as on some clusters.
+pub fn is_short_of_addresses() -> bool {
+    #[cfg(target_os = "linux")]
+    return rustix::process::getrlimit(rustix::process::Resource::As).current.is_some();
+    #[cfg(not(target_os = "linux"))]
+    false
 }
 
 pub async fn load(engine: &Engine, plugin: &Plugin, limits: &Limits) -> Result<Component> {
@@ -44,7 +56,12 @@ pub async fn load(engine: &Engine, plugin: &Plugin, limits: &Limits) -> Result<C
     if plugin.bytes.len() > SLOW_SIZE {
         tracing::info!("compiling {} (only the first time)", plugin.name);
     }
-    let code = compile_in_child(&plugin.bytes, limits).await?;
+    // A unit test's executable has no such command.
+    let code = if cfg!(test) {
+        engine.precompile_component(&plugin.bytes)?
+    } else {
+        compile_in_child(&plugin.bytes, limits).await?
+    };
     save(&path, &key, &code);
     deserialize(engine, &code)
 }
@@ -108,7 +125,9 @@ async fn compile_in_child(wasm: &[u8], limits: &Limits) -> Result<Vec<u8>> {
 }
 
 /// The child's side: a component on stdin, its machine code on stdout.
-pub fn serve(max_memory: u64, timeout_ms: u64) -> Result<()> {
+pub fn serve(arguments: &[String]) -> Result<()> {
+    let [max_memory, timeout_ms] = arguments else { bail!("this command is for reviewbox's own use") };
+    let (max_memory, timeout_ms) = (max_memory.parse()?, timeout_ms.parse()?);
     // The parent keeps the time. This ends a compiler whose parent was killed.
     std::thread::spawn(move || {
         std::thread::sleep(Duration::from_millis(timeout_ms) + Duration::from_secs(5));

@@ -13,7 +13,7 @@ use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 use super::meter::{Meter, Stop, Stopped};
 use super::network::{Failure, Request, Response};
 use super::{Guest, Interruption, Tape, tape};
-use crate::storage::folder::store::Charge;
+use crate::values::usage::Usage;
 
 /// With `--max-handles`, this bounds the host memory behind a guest's unsent bodies.
 const BODY_CHUNK: usize = 16 << 10;
@@ -27,7 +27,7 @@ pub struct Outgoing {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Exchange {
+pub(super) struct Exchange {
     response: Result<RecordedResponse, Failure>,
     latency_ms: u64,
 }
@@ -50,8 +50,8 @@ impl tape::Reply for Exchange {
     const KIND: &'static str = "http";
     const PAID: bool = true;
 
-    fn reusable_cost(&self) -> Option<Charge> {
-        self.response.as_ref().is_ok_and(|response| response.status < 400).then(Charge::default)
+    fn paid(&self) -> Option<Usage> {
+        self.response.as_ref().is_ok_and(|response| response.status < 400).then(Usage::default)
     }
 }
 

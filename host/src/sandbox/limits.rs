@@ -10,8 +10,7 @@ const SECOND: u64 = 1000;
 macro_rules! limits {
     ($($(#[doc = $doc:literal])+ $name:ident: $unit:ident = $default:expr,)*) => {
         /// Sizes are bytes, and times are milliseconds.
-        #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-        #[serde(default, deny_unknown_fields)]
+        #[derive(Clone, Debug, PartialEq, Eq)]
         pub struct Limits {
             $($(#[doc = $doc])+ pub $name: u64,)*
         }
@@ -89,14 +88,56 @@ limits! {
     max_compile_memory: Size = 4 * GIB,
 }
 
+/// The upper end of every limit. It keeps sums of limits, and deadlines, from overflowing.
+const HIGHEST: u64 = 1_000_000_000_000_000;
+
+/// These only refuse a file or slow a run, and change no result.
+const HARMLESS: [&str; 5] =
+    ["max_total_memory", "max_plugin_size", "compile_timeout", "max_compile_memory", "max_image_size"];
+
+/// Whole programs need more than components do.
+const COMMAND_DEFAULTS: [(&str, u64); 8] = [
+    ("timeout", 1800 * SECOND),
+    ("max_memory", 4 * GIB),
+    ("max_call_size", 16 * MIB),
+    ("max_transfer", 2 * GIB),
+    ("max_output", 8 * MIB),
+    ("max_log", 16 * MIB),
+    ("max_llm_calls", 1000),
+    ("max_llm_tokens", 50_000_000),
+];
+
+/// The limits that an operator gave, by name.
+pub type Given = BTreeMap<String, u64>;
+
+pub fn command_default(name: &str) -> Option<u64> {
+    COMMAND_DEFAULTS.iter().find(|(known, _)| *known == name).map(|(_, value)| *value)
+}
+
+/// Holds limits from a file to what the flags take.
+pub fn check(given: &Given) -> anyhow::Result<()> {
+    for (name, value) in given {
+        anyhow::ensure!(ALL.iter().any(|(known, ..)| known == name), "there is no limit {name}");
+        anyhow::ensure!(*value <= HIGHEST, "the limit {name} is {value}, and none may pass {HIGHEST}");
+    }
+    Ok(())
+}
+
+/// Those that differ from a default in force and can change a result.
+pub fn changed(given: &Given, with_commands: bool) -> Given {
+    let defaults = Limits::default().to_map();
+    let differs = |name: &str, value: u64| {
+        defaults.get(name) != Some(&value) || with_commands && command_default(name).is_some_and(|usual| usual != value)
+    };
+    let mut changed = given.clone();
+    changed.retain(|name, value| differs(name, *value) && !HARMLESS.contains(&name.as_str()));
+    changed
+}
+
 impl Limits {
-    /// The limits that were changed and can change a result. The rest only refuse a file or slow a run.
-    pub fn changed(&self) -> BTreeMap<String, u64> {
-        const HARMLESS: [&str; 4] = ["max_total_memory", "max_plugin_size", "compile_timeout", "max_compile_memory"];
-        let defaults = Self::default().to_map();
-        let mut changed = self.to_map();
-        changed.retain(|name, value| defaults[name] != *value && !HARMLESS.contains(&name.as_str()));
-        changed
+    pub fn for_command(given: &Given) -> Self {
+        let defaults = COMMAND_DEFAULTS.map(|(name, value)| (name.to_owned(), value));
+        Self::from_map(&defaults.into_iter().chain(given.clone()).collect())
     }
 
     /// The cause of a failure at a limit: "ran out of memory (--max-memory 1GiB)".
@@ -139,9 +180,8 @@ impl Unit {
             (Self::Seconds, suffix) => (matches!(suffix, "" | "s").then_some(SECOND), "seconds, such as 30 or 0.5"),
         };
         let value = scale.zip(number.trim().parse::<f64>().ok()).map(|(scale, number)| number * scale as f64);
-        // The upper end keeps sums of limits, and deadlines, from overflowing.
         value
-            .filter(|value| (0.0..=1e15).contains(value))
+            .filter(|value| (0.0..=HIGHEST as f64).contains(value))
             .map(|value| value.round() as u64)
             .ok_or(format!("expected {example}"))
     }
@@ -188,7 +228,9 @@ mod tests {
     #[test]
     fn only_limits_that_bear_on_results_count_as_changed() {
         let limits = Limits { timeout: 500, max_total_memory: GIB, ..Limits::default() };
-        assert_eq!(limits.changed(), BTreeMap::from([("timeout".to_owned(), 500)]));
+        assert_eq!(changed(&limits.to_map(), false), BTreeMap::from([("timeout".to_owned(), 500)]));
+        let usual = Given::from([("timeout".to_owned(), Limits::default().timeout)]);
+        assert_eq!((changed(&usual, false).len(), changed(&usual, true).len()), (0, 1));
         assert_eq!(limits.flag("timeout"), "--timeout 0.5");
     }
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::Interruption;
 use super::limits::{Limits, as_usize};
+use crate::services::source::git;
 
 /// How many different refusals a record keeps.
 const MOST_REFUSALS: usize = 10;
@@ -46,7 +47,7 @@ pub struct Readings {
 
 impl Meter {
     pub fn start(limits: Limits) -> Self {
-        Self { limits, started: Instant::now(), cpu_at_start: thread_time(), readings: Mutex::default() }
+        Self { limits, started: Instant::now(), cpu_at_start: cpu_time(), readings: Mutex::default() }
     }
 
     pub fn readings(&self) -> MutexGuard<'_, Readings> {
@@ -83,7 +84,7 @@ impl Meter {
             }
             readings.waited
         };
-        if self.started.elapsed() + waited >= self.limits.time() && self.time_left().is_zero() {
+        if self.started.elapsed() + waited + git::reading_time() >= self.limits.time() && self.time_left().is_zero() {
             return Err(self.stop(Stop::TimedOut));
         }
         Ok(())
@@ -91,7 +92,7 @@ impl Meter {
 
     /// Processor time, not the clock's, so that a busy machine and a slow provider cost nothing.
     pub fn time_used(&self) -> Duration {
-        thread_time().saturating_sub(self.cpu_at_start) + self.readings().waited
+        cpu_time().saturating_sub(self.cpu_at_start) + self.readings().waited
     }
 
     pub fn time_left(&self) -> Duration {
@@ -119,6 +120,11 @@ impl Meter {
         self.readings().log.extend(bytes.iter().take(room));
         if bytes.len() > room { Err(self.breach("wrote too much to its log", "max_log")) } else { Ok(()) }
     }
+}
+
+/// Of this thread, and of the programs that read the source for it.
+fn cpu_time() -> Duration {
+    thread_time() + git::reading_time()
 }
 
 #[cfg(unix)]

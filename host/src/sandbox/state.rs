@@ -16,9 +16,8 @@ use super::limits::{Limits, as_usize};
 use super::log::LogStream;
 use super::memory::Allowance;
 use super::meter::{Meter, Stop};
-use super::{Ending, Guest, Interruption, Outcome, Tape, abridge, driver};
+use super::{Guest, Interruption, Line, Outcome, Session, Tape, abridge, compile, driver};
 use crate::values::digest::Digest;
-use crate::values::usage::Usage;
 
 /// How much a guest runs between two looks at the time.
 const FUEL_SLICE: u64 = 5_000_000;
@@ -34,7 +33,7 @@ pub struct State {
     pub table: ResourceTable,
     pub clock: Clock,
     pub counts: Counts,
-    pub usage: Usage,
+    pub line: Arc<Line>,
     memory: Allowance,
     wasi: WasiCtx,
     http: WasiHttpCtx,
@@ -43,8 +42,6 @@ pub struct State {
 
 #[derive(Default)]
 pub struct Counts {
-    pub llm_calls: u64,
-    pub told_over_budget: bool,
     pub embedded_texts: u64,
     pub source_calls: u64,
 }
@@ -61,39 +58,29 @@ impl Guest {
         seed: &Digest,
         call: impl AsyncFnOnce(&mut Store<State>) -> Returned<T>,
     ) -> Result<Outcome<T>, Interruption> {
-        let (meter, tape, clock) = (Arc::new(Meter::start(self.sandbox.limits.clone())), Arc::new(tape), Clock::new());
-        let state = State::new(self, &meter, &tape, &clock, seed.number() ^ u64::from(tape.repeat));
+        let (limits, clock) = (self.sandbox.limits.clone(), Clock::new());
+        let session = Session::start(&self.sandbox, limits, (self.role, &self.identity), self.model(), tape);
+        let (meter, tape) = (&session.meter, &session.line.tape);
+        let state = State::new(self, &session.line, &clock, seed.number() ^ u64::from(tape.repeat));
         let mut store = state.into_store().map_err(anyhow::Error::from)?;
-        let returned = driver::drive(call(&mut store), &clock, &meter, !tape.is_replay());
-        let mut usage = std::mem::take(&mut store.data_mut().usage);
+        let returned = driver::drive(call(&mut store), &clock, meter, tape.is_live());
         drop(store);
-        usage.latency_ms += meter.time_used().as_secs_f64() * 1e3;
-
-        let readings = std::mem::take(&mut *meter.readings());
-        let log = String::from_utf8_lossy(&readings.log).into_owned();
-        let limits = &meter.limits;
-        let timed_out = matches!(readings.stop, Some(Stop::TimedOut));
-        let result = match (readings.stop, returned) {
-            (Some(Stop::Interrupted(interruption)), _) => return Err(interruption),
-            (Some(Stop::TimedOut), _) => Err(limits.breach("ran out of time", "timeout")),
-            (Some(Stop::Failed(cause)), _) => Err(cause),
-            (None, Ok(Ok(result))) => result.map_err(|fault| abridge(&fault)),
-            (None, Ok(Err(trap))) => Err(describe(&trap, limits, &log)?),
-            (None, Err(stopped)) => Err(stopped.to_string()),
+        let result = match returned {
+            Ok(Ok(result)) => result,
+            Ok(Err(trap)) => {
+                let log = String::from_utf8_lossy(&meter.readings().log).into_owned();
+                let stop = describe(&trap, &meter.limits, &log).map_or_else(Stop::Interrupted, Stop::Failed);
+                Err(meter.stop(stop).to_string())
+            }
+            Err(stopped) => Err(stopped.to_string()),
         };
-        let ending = result.map_or_else(
-            |cause| {
-                let cause = readings.refusals.iter().fold(cause, |cause, refusal| format!("{cause}; it {refusal}"));
-                Ending::Failed { cause, timed_out }
-            },
-            Ending::Returned,
-        );
-        Ok(Outcome { ending, log, refusals: readings.refusals, usage, calls: tape.calls() })
+        session.finish(result)
     }
 }
 
 impl State {
-    fn new(guest: &Guest, meter: &Arc<Meter>, tape: &Arc<Tape>, clock: &Clock, seed: u64) -> Self {
+    fn new(guest: &Guest, line: &Arc<Line>, clock: &Clock, seed: u64) -> Self {
+        let Line { meter, tape, .. } = &**line;
         let wasi = WasiCtx::builder()
             .stdout(LogStream(meter.clone()))
             .stderr(LogStream(meter.clone()))
@@ -115,7 +102,7 @@ impl State {
             tape: tape.clone(),
             clock: clock.clone(),
             counts: Counts::default(),
-            usage: Usage::default(),
+            line: line.clone(),
             memory: Allowance::new(guest.sandbox.memory.clone(), meter.clone(), guest.most_instances),
             outgoing: Outgoing::new(guest.clone(), meter.clone(), tape.clone()),
             table,
@@ -126,7 +113,7 @@ impl State {
 
     fn into_store(self) -> wasmtime::Result<Store<Self>> {
         let sandbox = self.guest.sandbox.clone();
-        let mut store = Store::new(&sandbox.engine, self);
+        let mut store = Store::new(sandbox.machine.engine(), self);
         store.limiter(|state| &mut state.memory);
         store.set_fuel(sandbox.limits.max_fuel)?;
         store.fuel_async_yield_interval(Some(FUEL_SLICE))?;
@@ -153,7 +140,9 @@ fn describe(trap: &wasmtime::Error, limits: &Limits, log: &str) -> Result<String
     let cause = trap.root_cause().to_string();
     // The system refused the host something, such as address space.
     if trap.is::<wasmtime::OutOfMemory>() || cause.contains("(os error") {
-        return Err(Interruption::Unfinished(format!("the host could not run the plugin: {cause}")));
+        let advice =
+            if compile::is_short_of_addresses() { " (raise `ulimit -v`, or lower `--concurrency`)" } else { "" };
+        return Err(Interruption::Unfinished(format!("the host could not run the plugin: {cause}{advice}")));
     }
     // wasmtime has no public types for the last two errors. Tests hold these texts to its words.
     Ok(match trap.downcast_ref::<Trap>() {

@@ -1,6 +1,7 @@
 //! What names the things that a result depends on.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,4 +40,44 @@ pub struct Grants {
     pub source: bool,
     /// An entry with any is `open`, the others `sealed`.
     pub hosts: BTreeSet<String>,
+    /// The host's folders that a command may read.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub paths: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Reviewer,
+    Judge,
+    Context,
+}
+
+impl Role {
+    pub const ALL: [Self; 3] = [Self::Reviewer, Self::Judge, Self::Context];
+
+    /// The interface of `reviewbox:plugin` that a plugin of this role exports.
+    pub fn interface(self) -> &'static str {
+        match self {
+            Self::Reviewer => "review",
+            Self::Judge => "judge",
+            Self::Context => "strategy",
+        }
+    }
+
+    /// The role in a sentence.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Reviewer => "reviewer",
+            Self::Judge => "judge",
+            Self::Context => "context strategy",
+        }
+    }
+}
+
+/// The role as flags and files spell it.
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if *self == Self::Context { "context" } else { self.noun() })
+    }
 }

@@ -5,26 +5,24 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::engine::run::solo::{self, Setup};
-use crate::sandbox::{Change, Guest};
-use crate::services::plugin::{Plugin, Role};
+use crate::engine::Engine;
+use crate::engine::cast::CastSpec;
+use crate::engine::cast::contexts::Context;
+use crate::engine::pipeline::{Pipeline, Subject};
+use crate::sandbox::Change;
 use crate::services::source::{SourceSpec, Sources};
 use crate::storage::dataset::parse;
 use crate::storage::files;
 
 /// Each context's strategy and the paper's budget for it.
-const RECIPES: [(&str, &str, u32); 3] = [("A", "layered-a", 2000), ("B", "layered-b", 2200), ("C", "layered-c", 2500)];
+const RECIPES: [(&str, &str); 3] = [("A", "layered-a@2000"), ("B", "layered-b@2200"), ("C", "layered-c@2500")];
 
-pub struct Strategies(Vec<Guest>);
+pub struct Strategies(Vec<Context>);
 
 impl Strategies {
     pub async fn load() -> Result<Self> {
-        let setup = Setup::default();
-        let mut plugins = Vec::new();
-        for (_, strategy, _) in RECIPES {
-            plugins.push(Plugin::find(strategy, Some(Role::Context), setup.limits.max_plugin_size).await?);
-        }
-        setup.load(&plugins).await.map(Self)
+        let contexts = RECIPES.map(|(_, strategy)| strategy.to_owned()).into();
+        Ok(Self(Engine::new()?.solo(&CastSpec { contexts, ..CastSpec::default() }).await?.contexts))
     }
 
     /// Each context's name and text.
@@ -40,8 +38,9 @@ impl Strategies {
         // No later try would get a file that is too large or not text, so the contexts say that they lack it.
         let change = Change { sources: Sources::new(&task.origin, sources).into(), pull_request: task.pull_request };
         let mut texts = Vec::new();
-        for (guest, (name, _, budget)) in self.0.iter().zip(RECIPES) {
-            texts.push((name, solo::build_context(guest, change.clone(), Some(budget)).await?));
+        let subject = Subject::of_change(change).into();
+        for (context, (name, _)) in self.0.iter().zip(RECIPES) {
+            texts.push((name, Pipeline::try_out(context, None, &subject).await?.text()?.to_string()));
         }
         Ok(texts)
     }

@@ -46,6 +46,8 @@ async fn write_entry(published: &Published, dataset: &Dataset, embedder: &Embedd
     let issues: BTreeMap<_, _> = reviews.iter().map(|(id, (issues, _))| (id, issues)).collect();
     let tasks = reviews.keys().cloned().collect();
     let manifest = Manifest {
+        revision: 0,
+        prices: <_>::default(),
         format: FORMAT,
         name: files::safe_name(&format!("{tool}__judge_{judge}")),
         dataset: dataset.identity(),
@@ -65,6 +67,9 @@ async fn write_entry(published: &Published, dataset: &Dataset, embedder: &Embedd
         let task = dataset.load(id)?;
         let (strict, paper) = scoring::scores(embedder, &task, issues, verdicts).await?;
         let record = Record {
+            goes: 0,
+            unplaced: 0,
+            unused: <_>::default(),
             task: task.info.clone(),
             context: CONTEXT.into(),
             repeat: 1,

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, anyhow};
 use crate::services::embed::Embedder;
 use crate::storage::dataset::Dataset;
 use crate::storage::files;
+use crate::storage::folder;
 use crate::storage::folder::entry::Entry;
 use crate::storage::folder::manifest::{Manifest, Participant};
 use crate::storage::folder::record::Record;
@@ -44,7 +45,7 @@ impl Original {
         if let Some(entry) = Self::open(path)? {
             return Ok(vec![entry]);
         }
-        let children = files::list(path)?.into_iter().filter(|child| child.is_dir());
+        let children = folder::subfolders(path)?.into_iter();
         let entries: Vec<Self> = children.filter_map(|child| Self::open(&child).transpose()).collect::<Result<_>>()?;
         if entries.is_empty() {
             return Err(hinted(anyhow!("{} has no stored reviews", path.display()), advice));

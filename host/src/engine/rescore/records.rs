@@ -12,8 +12,7 @@ use crate::engine::scoring;
 use crate::services::embed::Embedder;
 use crate::services::source::coverage::CommentedLines;
 use crate::storage::dataset::{Dataset, Frozen};
-use crate::storage::files;
-use crate::storage::folder::entry::Entry;
+use crate::storage::folder::entry::{self, Entry};
 use crate::storage::folder::manifest::ContextOrigin;
 use crate::storage::folder::record::{Record, Status, Stored};
 use crate::storage::folder::reference::{self, Extras, Foreign, Listed};
@@ -121,9 +120,10 @@ impl Scorer<'_> {
         Ok(Rescored { record, text: frozen.map(|frozen| frozen.text) })
     }
 
-    /// None when the run never got to this record.
+    /// None when the run never got to this record, or its file is damaged.
     async fn own(&self, old: &Entry, task: &Task, context: &str, repeat: u32) -> Result<Option<Rescored>> {
-        let Some(before) = files::read_json_if_present::<Record>(&old.record_path(&task.info, context, repeat))? else {
+        let path = old.record_path(&task.info, context, repeat);
+        let Some(before) = path.exists().then(|| entry::read_record(&path)).transpose()?.flatten() else {
             return Ok(None);
         };
         let raw_response = reference::raw_response(old, &before)?;

@@ -1,96 +1,67 @@
-//! Names a plan's entries, and squares them with those that the folder has.
+//! Squares a plan's entries with those that the folder has.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 
 use super::plan::Plan;
+use crate::engine::cast::Reviewer;
+use crate::sandbox::Guest;
 use crate::services::embed::Embedder;
 use crate::storage::files;
 use crate::storage::folder::entry::Entry;
-use crate::storage::folder::manifest::{ContextPlan, Manifest, Participant};
-use crate::storage::folder::{self, FORMAT};
+use crate::storage::folder::manifest::{ContextPlan, Manifest, Participant, REVISION};
+use crate::storage::folder::{self, FORMAT, RunFolder, SUMMARY};
 use crate::values::words::hinted;
 
-/// For each reviewer, the name of its entry under each judge.
-pub fn names(plan: &Plan) -> Result<Vec<Vec<String>>> {
-    if let Some(name) = &plan.name {
-        ensure!(
-            plan.reviewers.len() == 1,
-            "--name is for one reviewer with one model, and this run has {}",
-            plan.reviewers.len()
-        );
-        let usable = files::safe_name(name) == *name && !folder::is_reserved(name);
-        ensure!(usable, "--name {name:?} can't be an entry's folder; use another name, of letters, digits and ._-");
-    }
-    let name = |reviewer: &Participant, judge: &Participant| match &plan.name {
-        Some(name) if plan.judges.len() == 1 => name.clone(),
-        name => {
-            let full = format!("{}__judge_{}", name.clone().unwrap_or_else(|| reviewer.label()), judge.label());
-            files::safe_name(&full.replace(['/', ':'], "_"))
-        }
-    };
-    let judges: Vec<_> = plan.judges.iter().map(|judge| Participant::Plugin(judge.identity.clone())).collect();
-    let of_reviewer = |reviewer: Participant| judges.iter().map(|judge| name(&reviewer, judge)).collect();
-    let names: Vec<Vec<String>> = plan.reviewers.iter().map(|reviewer| of_reviewer(reviewer.participant())).collect();
-    let mut seen = BTreeSet::new();
-    match names.iter().flatten().find(|name| !seen.insert(name.to_lowercase())) {
-        Some(name) => Err(hinted(
-            anyhow!("two entries would be called {name}"),
-            "rename one's file, or run it on its own with `--name`",
-        )),
-        None => Ok(names),
-    }
-}
-
-/// Checks every entry first, so that a conflict leaves the folder as it was.
-pub fn open(plan: &Plan, embedder: &Embedder, run: &Path, replace: bool) -> Result<Vec<Vec<Entry>>> {
+/// For each reviewer, its entry under each judge. Checks them all first, so that a conflict leaves the folder as it was.
+pub fn open(plan: &Plan, embedder: &Embedder, run: &RunFolder) -> Result<Vec<Vec<Entry>>> {
     // An entry that this version can't read would otherwise stop the summary, after all the work.
-    folder::entries(run)?;
-    let mut to_clear = Vec::new();
-    let mut entries = Vec::new();
-    for (reviewer, names) in plan.reviewers.iter().zip(names(plan)?) {
+    folder::entries(&run.path)?;
+    let (mut entries, mut are_resumed) = (Vec::new(), Vec::new());
+    for ((reviewer, _), names) in plan.cast.reviewers.iter().zip(&plan.names) {
         let mut of_reviewer = Vec::new();
-        for (judge, name) in plan.judges.iter().zip(names) {
-            let judge = Participant::Plugin(judge.identity.clone());
-            let mut entry = Entry {
-                path: run.join(&name),
-                manifest: manifest(plan, embedder, name, reviewer.participant(), judge),
-            };
-            if !resume(&mut entry, replace)? {
-                to_clear.push(entry.path.clone());
-            }
+        for ((judge, _), name) in plan.cast.judges.iter().zip(names) {
+            let mut entry =
+                Entry { path: run.path.join(name), manifest: manifest(plan, embedder, name, reviewer, judge) };
+            are_resumed.push(resume(&mut entry, plan.spec.replace)?);
             of_reviewer.push(entry);
         }
         entries.push(of_reviewer);
     }
-    for path in to_clear.iter().filter(|path| path.exists()) {
-        fs::remove_dir_all(path).with_context(|| format!("cannot remove {}", path.display()))?;
+    files::unless_flawed(
+        files::read_json_if_present::<serde::de::IgnoredAny>(&run.path.join(SUMMARY)),
+        "making it again",
+    )?;
+    for (entry, is_resumed) in entries.iter().flatten().zip(are_resumed) {
+        if is_resumed { entry.remove_damaged() } else { run.discard(&entry.path) }?;
+        entry.save_manifest()?;
     }
-    entries.iter().flatten().try_for_each(Entry::save_manifest)?;
     Ok(entries)
 }
 
-fn manifest(plan: &Plan, embedder: &Embedder, name: String, reviewer: Participant, judge: Participant) -> Manifest {
-    let contexts = plan.contexts.iter().map(|context| ContextPlan {
+fn manifest(plan: &Plan, embedder: &Embedder, name: &str, reviewer: &Reviewer, judge: &Guest) -> Manifest {
+    let contexts = plan.cast.contexts.iter().map(|context| ContextPlan {
         name: context.name.clone(),
         origin: context.origin(),
         tasks: plan.tasks.iter().filter(|task| plan.covers(context, task)).map(|task| task.id.clone()).collect(),
     });
+    let of_contexts = plan.cast.contexts.iter().filter_map(|context| context.guest()?.model());
+    let models = of_contexts.chain(reviewer.model()).chain(judge.model());
     Manifest {
         format: FORMAT,
-        name,
+        name: name.to_owned(),
         dataset: plan.dataset.identity(),
-        reviewer,
-        judge,
+        reviewer: reviewer.participant(),
+        judge: Participant::Plugin(judge.identity.clone()),
         embedder: embedder.identity(),
-        repeats: plan.repeats,
-        limits_set: plan.sandbox.limits.changed(),
-        limits: plan.sandbox.limits.to_map(),
-        shard: plan.shard,
+        repeats: plan.spec.repeats,
+        limits_set: plan.limits_set(),
+        limits: plan.cast.sandbox.limits.to_map(),
+        shard: plan.spec.shard,
         rescored: false,
+        revision: REVISION,
+        prices: models.filter_map(|model| Some((model.identity().id, model.tariff()?))).collect(),
         contexts: contexts.collect(),
     }
 }
@@ -122,6 +93,6 @@ fn resume(entry: &mut Entry, replace: bool) -> Result<bool> {
         return conflict(format!("was made another way: {}", differences.join("; ")));
     }
     old.extend(new);
-    entry.manifest.contexts = old.contexts;
+    (entry.manifest.contexts, entry.manifest.revision) = (old.contexts, old.revision);
     Ok(!relaid)
 }

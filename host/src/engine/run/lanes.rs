@@ -2,197 +2,159 @@
 
 use std::sync::{Arc, OnceLock};
 
+use anyhow::{Result, anyhow};
+
 use super::Run;
-use super::assemble::{Outcomes, Trail, assemble};
-use super::contexts::{self, Context, Maker};
-use super::keys::Place;
-use super::plan::{Plan, Reviewer};
-use super::stages::{Attempt, Case};
-use crate::sandbox::{Change, Guest, Interruption, Outcome, Review};
-use crate::services::source::coverage::CommentedLines;
+use super::plan::Plan;
+use crate::engine::pipeline::{self, Replies, Subject, Texts, Trail, Unused};
+use crate::sandbox::Interruption;
 use crate::storage::files;
-use crate::storage::folder::record::{Record, Status, Stored};
-use crate::storage::folder::store::StageId;
-use crate::values::review::Verdict;
-use crate::values::task::Task;
+use crate::storage::folder::record::Record;
+use crate::values::digest::Digest;
+use crate::values::words::one_line;
 
-type Shared<T> = Arc<OnceLock<Result<T, Interruption>>>;
+/// What the first job to need it makes, and the last one frees.
+pub struct Shared<T>(Arc<OnceLock<Result<T, String>>>);
 
-/// One review to make. The jobs of a task share its data and its contexts, which the first to need
-/// them makes and the last one frees.
+impl<T: Clone> Shared<T> {
+    fn new() -> Self {
+        Self(Arc::default())
+    }
+
+    fn share(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    fn get(&self, make: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.0.get_or_init(|| make().map_err(|error| one_line(&error))).clone().map_err(|cause| anyhow!(cause))
+    }
+}
+
+/// One review to make. The jobs of a task share its data and its contexts.
 pub struct Job {
-    task_id: String,
-    context: usize,
-    reviewer: usize,
-    repeat: u32,
-    loaded: Shared<Loaded>,
-    built: Shared<Prepared>,
-    reloaded: Shared<Task>,
-}
-
-struct Loaded {
-    task: Task,
-    change: Change,
-    commented: OnceLock<CommentedLines>,
-    stored: Stored,
-}
-
-/// A context's outcome, with its text if it has one.
-#[derive(Clone)]
-struct Prepared {
-    trail: Trail,
-    text: Option<Arc<str>>,
+    pub task: String,
+    pub context: usize,
+    pub reviewer: usize,
+    pub repeat: u32,
+    loaded: Shared<(Arc<Subject>, Digest)>,
+    built: Shared<Trail>,
+    reloaded: Shared<Arc<Subject>>,
 }
 
 /// A record on its way from the first lane to the second.
 pub struct Reviewed {
-    task_id: String,
-    /// Empty until the second lane gets to the task, so that waiting records hold no text.
-    task: Shared<Task>,
+    task: String,
     reviewer: usize,
     judge: usize,
-    review_work: Option<StageId>,
-    trail: Trail,
+    pub trail: Trail,
+    /// None once its texts are dropped.
+    subject: Option<Arc<Subject>>,
+    reloaded: Shared<Arc<Subject>>,
 }
 
-impl Job {
-    pub fn all(plan: &Plan) -> impl Iterator<Item = Self> {
-        plan.tasks_of_shard().flat_map(move |task| {
-            let (loaded, reloaded) = (Shared::default(), Shared::default());
-            let contexts = (0..plan.contexts.len()).filter(move |&context| plan.covers(&plan.contexts[context], task));
-            contexts.flat_map(move |context| {
-                let (loaded, reloaded, built) = (loaded.clone(), reloaded.clone(), Shared::default());
-                let turns = (1..=plan.repeats)
-                    .flat_map(move |repeat| (0..plan.reviewers.len()).map(move |reviewer| (repeat, reviewer)));
-                turns.map(move |(repeat, reviewer)| Self {
-                    task_id: task.id.clone(),
-                    context,
-                    reviewer,
-                    repeat,
-                    loaded: loaded.clone(),
-                    built: built.clone(),
-                    reloaded: reloaded.clone(),
-                })
-            })
-        })
+impl Reviewed {
+    /// So that any number can wait.
+    pub fn drop_texts(&mut self) {
+        (self.subject, self.trail.texts) = (None, Texts::default());
     }
 }
 
-impl Trail {
-    /// Notes an interruption that concerns only this record, and passes on one that ends the run.
-    fn note<T>(&mut self, result: Result<T, Interruption>) -> Result<Option<T>, Interruption> {
-        match result {
-            Err(Interruption::Unfinished(cause)) => {
-                self.interrupted = Some(cause);
-                Ok(None)
-            }
-            other => other.map(Some),
-        }
+impl Job {
+    pub fn all(plan: &Plan) -> Box<dyn Iterator<Item = Self> + Send + '_> {
+        Box::new(plan.tasks_of_shard().flat_map(move |task| {
+            let (loaded, reloaded, contexts) = (Shared::new(), Shared::new(), &plan.cast.contexts);
+            (0..contexts.len()).filter(move |&context| plan.covers(&contexts[context], task)).flat_map(move |context| {
+                let (loaded, reloaded, built) = (loaded.share(), reloaded.share(), Shared::new());
+                let turns =
+                    (1..=plan.spec.repeats).flat_map(move |repeat| (0..plan.names.len()).map(move |it| (repeat, it)));
+                turns.map(move |(repeat, reviewer)| {
+                    let (loaded, built, reloaded) = (loaded.share(), built.share(), reloaded.share());
+                    Self { task: task.id.clone(), context, reviewer, repeat, loaded, built, reloaded }
+                })
+            })
+        }))
     }
 }
 
 impl Run {
     /// The first lane: the context, the review, and the verdicts of judges that have a model.
-    pub(super) fn review(&self, job: Job) -> Result<Vec<Reviewed>, Interruption> {
-        let loaded = job.loaded.get_or_init(|| self.load(&job.task_id)).as_ref().map_err(Clone::clone)?;
-        let context = &self.plan.contexts[job.context];
-        let Prepared { mut trail, text } = job.built.get_or_init(|| self.build(context, loaded)).clone()?;
-        trail.repeat = job.repeat;
-        let info = &loaded.task.info;
-        let staged = match (&self.plan.reviewers[job.reviewer], trail.stored.text.as_ref().zip(text)) {
-            (Reviewer::Reviews(reviews), _) => Some(self.stages.finished_review(reviews, info)),
-            (Reviewer::Plugin(guest), Some(text)) => {
-                let place = Place { task: info, context: &context.name, repeat: job.repeat };
-                Some(self.stages.review(guest, &place, text, &loaded.change))
-            }
-            (Reviewer::Plugin(_), None) => None,
-        };
-        let review = trail.note(staged.transpose())?.flatten();
-        trail.stored.review = review.as_ref().map(|review| review.id.clone());
+    pub(super) fn review(&self, job: Job) -> Result<Vec<Reviewed>> {
+        let (cast, entries) = (&self.plan.cast, &self.entries[job.reviewer]);
+        let context = &cast.contexts[job.context];
+        let _span =
+            tracing::debug_span!("review", task = job.task, context = context.name, repeat = job.repeat).entered();
+        let (subject, stored_task) = job.loaded.get(|| {
+            let subject = self.subject(&job.task)?;
+            self.ledger.store.put_task(&subject.task).map(|digest| (subject, digest))
+        })?;
+        let mut trail = job.built.get(|| {
+            let mut trail = Trail::new(&context.name);
+            self.pipeline.context(context, &subject, &self.money.payer(&[]), &mut trail).map(|()| trail)
+        })?;
+        (trail.repeat, trail.stored.task) = (job.repeat, Some(stored_task));
+        self.pipeline.review(&cast.reviewers[job.reviewer].0, &subject, &self.money.payer(entries), &mut trail)?;
 
-        let for_judge = |(judge, guest): (usize, &Guest)| {
-            let (task_id, task) = (job.task_id.clone(), job.reloaded.clone());
-            let (review_work, outcome) = review.as_ref().map(|review| (review.work.clone(), &review.outcome)).unzip();
+        let for_judge = |judge: usize| {
+            let trail = Trail { keeps_paths: entries[judge].manifest.revision == 0, ..trail.clone() };
+            let (task, reloaded) = (job.task.clone(), job.reloaded.share());
             let mut reviewed =
-                Reviewed { task_id, task, reviewer: job.reviewer, judge, review_work, trail: trail.clone() };
-            if guest.model().is_some() {
-                self.judge(&mut reviewed, outcome, &loaded.task, &loaded.change)?;
+                Reviewed { task, reviewer: job.reviewer, judge, trail, subject: Some(subject.clone()), reloaded };
+            if cast.judges[judge].0.model().is_some() {
+                self.judge(&mut reviewed, &subject)?;
             }
             Ok(reviewed)
         };
-        self.plan.judges.iter().enumerate().map(for_judge).collect()
+        (0..entries.len()).map(for_judge).collect()
     }
 
-    /// The second lane: an offline judge's verdicts, the scores and the files. Gives the record's status.
-    pub(super) fn conclude(&self, mut reviewed: Reviewed) -> Result<Status, Interruption> {
-        let shared = reviewed.task.clone();
-        let task =
-            shared.get_or_init(|| Ok(self.plan.dataset.load(&reviewed.task_id)?)).as_ref().map_err(Clone::clone)?;
-        let mut outcomes = Outcomes::read(&self.stages.store, &reviewed.trail.stored)?;
-        if self.plan.judges[reviewed.judge].model().is_none() {
-            let change = contexts::change(task, &self.plan.sources);
-            outcomes.verdicts = self.judge(&mut reviewed, outcomes.review.as_ref(), task, &change)?;
-        }
+    /// The second lane: an offline judge's verdicts, the scores and the files. Gives the entry's name and the record.
+    ///
+    /// In a run that is stopping, only a record that has spent money is written, so that the report has its cost.
+    pub(super) fn conclude(&self, mut reviewed: Reviewed) -> Result<Option<(String, Record)>> {
         let entry = &self.entries[reviewed.reviewer][reviewed.judge];
-        let assembled = assemble(&self.embedder, task, reviewed.trail, outcomes)?;
-        let record = &assembled.record;
+        let _span = tracing::debug_span!("score", task = reviewed.task, entry = entry.manifest.name).entered();
+        let is_stopping = self.plan.cast.sandbox.is_halted();
+        if is_stopping
+            && Unused::of(&Trail { texts: Texts::default(), ..reviewed.trail.clone() }, &self.ledger).is_nothing()
+        {
+            return Ok(None);
+        }
+        let subject = match reviewed.subject.take() {
+            Some(subject) => subject,
+            None => reviewed
+                .trail
+                .restore(&self.ledger.store)
+                .and_then(|()| reviewed.reloaded.get(|| self.subject(&reviewed.task)))?,
+        };
+        if is_stopping {
+            reviewed.trail.interrupted.get_or_insert_with(|| Interruption::Halted.to_string());
+        } else if self.plan.cast.judges[reviewed.judge].0.model().is_none() {
+            self.judge(&mut reviewed, &subject)?;
+        }
+        let (trail, embedder) = (&reviewed.trail, &self.embedders[reviewed.reviewer][reviewed.judge]);
+        let record = pipeline::assemble(embedder, &subject.task, trail, Unused::of(trail, &self.ledger))?;
         let was_finished = || {
             let earlier = files::read_json::<Record>(&entry.record_path(&record.task, &record.context, record.repeat));
             earlier.is_ok_and(|earlier| earlier.is_finished())
         };
         if record.is_finished() || !was_finished() {
-            assembled.write(entry, task)?;
+            pipeline::write_record(entry, &record, &subject.task, trail)?;
         }
-        Ok(assembled.record.status)
+        if let Replies::Stored(books) = &self.pipeline.replies {
+            let warnings = record.verdicts.iter().filter_map(|verdict| verdict.extra.get("warning")?.as_str());
+            warnings.for_each(|warning| books.warn(format!("the judge {}: {warning}", entry.manifest.judge.label())));
+        }
+        Ok(Some((entry.manifest.name.clone(), record)))
     }
 
-    fn load(&self, id: &str) -> Result<Loaded, Interruption> {
-        let task = self.plan.dataset.load(id)?;
-        let stored = Stored { task: Some(self.stages.store.put_task(&task)?), ..Stored::default() };
-        Ok(Loaded { change: contexts::change(&task, &self.plan.sources), commented: OnceLock::new(), task, stored })
+    fn subject(&self, id: &str) -> Result<Arc<Subject>> {
+        Subject::load(&self.plan.dataset, id, &self.plan.spec.sources).map(Arc::new)
     }
 
-    fn build(&self, context: &Context, loaded: &Loaded) -> Result<Prepared, Interruption> {
-        let Loaded { task, change, commented, stored } = loaded;
-        let mut trail = Trail { context: context.name.clone(), stored: stored.clone(), ..Trail::default() };
-        let mut text: Option<Arc<str>> = None;
-        let staged = match &context.maker {
-            Maker::External => return Ok(Prepared { trail, text }),
-            Maker::Frozen => {
-                let frozen = self.plan.dataset.frozen(&task.info.id, &context.name)?;
-                text = Some(frozen.text.as_str().into());
-                self.stages.frozen_context(frozen)
-            }
-            Maker::Strategy { guest, budget } => self.stages.context(guest, *budget, &task.info, change),
-        };
-        if let Some(Attempt { id, outcome, .. }) = trail.note(staged)? {
-            trail.stored.context = Some(id);
-            trail.stored.text = outcome.ending.returned().map(|built| built.text);
-        }
-        if let (None, Some(digest)) = (&text, &trail.stored.text) {
-            text = Some(self.stages.store.text(digest)?.into());
-        }
-        trail.shown = text.as_ref().map(|text| commented.get_or_init(|| CommentedLines::of(task)).shown(text));
-        Ok(Prepared { trail, text })
-    }
-
-    /// A failed or empty review has nothing to judge.
-    fn judge(
-        &self,
-        reviewed: &mut Reviewed,
-        review: Option<&Outcome<Review>>,
-        task: &Task,
-        change: &Change,
-    ) -> Result<Option<Outcome<Vec<Verdict>>>, Interruption> {
-        let trail = &mut reviewed.trail;
-        let issues = review.and_then(|review| review.result().ok()).map(|review| review.issues.as_slice());
-        let (Some(review), Some(issues @ [_, ..])) = (&reviewed.review_work, issues) else { return Ok(None) };
-        let reviewer = &self.entries[reviewed.reviewer][reviewed.judge].manifest.reviewer;
-        let case =
-            Case { task, change, reviewer, repeat: trail.repeat, text: trail.stored.text.as_ref(), review, issues };
-        let staged = self.stages.verdicts(&self.plan.judges[reviewed.judge], &case);
-        let verdicts;
-        (trail.stored.verdicts, verdicts) = trail.note(staged)?.map(|attempt| (attempt.id, attempt.outcome)).unzip();
-        Ok(verdicts)
+    fn judge(&self, Reviewed { reviewer, judge, trail, .. }: &mut Reviewed, subject: &Subject) -> Result<()> {
+        let entry = &self.entries[*reviewer][*judge];
+        let guest = self.plan.cast.judges[*judge].0.with_embedder(&self.embedders[*reviewer][*judge]);
+        let payer = self.money.payer(std::slice::from_ref(entry));
+        self.pipeline.verdicts(&guest, entry.manifest.reviewer.sees_only_context(), subject, &payer, trail)
     }
 }

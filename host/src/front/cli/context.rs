@@ -2,22 +2,23 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
 use super::{Exit, context_measure, context_show};
-use crate::engine::run::contexts::{self, Choice, Context, Maker};
-use crate::engine::run::solo::Setup;
+use crate::engine::Engine;
+use crate::engine::cast::CastSpec;
+use crate::engine::cast::contexts::{Choice, Context};
+use crate::engine::pipeline::{Pipeline, Subject, Trail};
 use crate::front::flags::dataset::DatasetArgs;
 use crate::front::flags::grants::GrantArgs;
 use crate::front::flags::limits::LimitArgs;
+use crate::front::flags::models::ModelArgs;
 use crate::front::flags::sources::SourceArgs;
-use crate::sandbox::{Ending, Interruption, Outcome, Tape};
+use crate::sandbox::tape::Payer;
 use crate::services::catalog;
-use crate::services::plugin::{Plugin, Role};
+use crate::services::models::ModelSpec;
 use crate::services::source::SourceSpec;
 use crate::storage::dataset::Dataset;
-use crate::values::task::Task;
-use crate::values::words::hinted;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,48 +55,37 @@ pub struct BuildArgs {
     grants: GrantArgs,
     #[command(flatten)]
     limits: LimitArgs,
+    #[command(flatten)]
+    models: ModelArgs,
 }
 
-/// A dataset and contexts that are ready to give its tasks' texts.
+/// A dataset and contexts that are ready to give its tasks' texts. Its methods block.
 pub struct Builder {
-    pub dataset: Dataset,
+    pub dataset: Arc<Dataset>,
     pub contexts: Vec<Context>,
+    pipeline: Pipeline,
     sources: SourceSpec,
 }
 
 impl Builder {
     pub async fn new(args: BuildArgs, named: &[String]) -> Result<Arc<Self>> {
-        let dataset = catalog::open(&args.dataset.into()).await?;
-        let choices = Choice::all(named, &dataset)?;
-        let limits = args.limits.0;
-        let (mut references, mut plugins) = (Vec::new(), Vec::<Plugin>::new());
-        for choice in &choices {
-            let Choice::Strategy { reference, .. } = choice else { continue };
-            if !references.contains(&reference) {
-                let plugin = Plugin::find(reference, Some(Role::Context), limits.max_plugin_size).await?;
-                let twin =
-                    || hinted(anyhow!("{reference} is the second strategy called {}", plugin.name), "rename its file");
-                ensure!(plugins.iter().all(|other| other.name != plugin.name), twin());
-                references.push(reference);
-                plugins.push(plugin);
-            }
-        }
-        let setup = Setup { limits, grants: args.grants.into(), embedder: args.embedder, ..Setup::default() };
-        let guests = setup.load(&plugins).await?;
-        let loaded = references.into_iter().map(String::as_str).zip(&guests).collect();
-        let contexts = choices.iter().map(|choice| choice.ready(&loaded)).collect::<Result<_>>()?;
-        Ok(Arc::new(Self { dataset, contexts, sources: args.sources.into() }))
+        let models = ModelSpec::from(args.models);
+        ensure!(models.model.is_empty() && models.judge_model.is_none(), "a context takes only `--context-model`");
+        let sources = args.sources.into();
+        let dataset = Arc::new(catalog::open_with(&args.dataset.into(), &sources).await?);
+        let (contexts, grants, limits) = (Choice::for_dataset(named, &dataset)?, args.grants.into(), args.limits.0);
+        let spec = CastSpec { contexts, models, grants, limits, embedder: args.embedder, ..CastSpec::default() };
+        let contexts = Engine::new()?.solo(&spec).await?.contexts;
+        let pipeline = Pipeline { dataset: Some(dataset.clone()), ..Pipeline::default() };
+        Ok(Arc::new(Self { dataset, contexts, pipeline, sources }))
     }
 
-    /// Blocks. The inner error is why the record would be unfinished.
-    pub fn build(&self, task: &Task, context: &Context) -> Result<Result<Outcome<String>, String>> {
-        let Maker::Strategy { guest, budget } = &context.maker else {
-            let text = self.dataset.frozen(&task.info.id, &context.name)?.text;
-            return Ok(Ok(Outcome::given(Ending::Returned(text))));
-        };
-        match guest.build_context(contexts::change(task, &self.sources), *budget, Tape::off()) {
-            Err(Interruption::Unfinished(cause)) => Ok(Err(cause)),
-            other => Ok(Ok(other?)),
-        }
+    pub fn subject(&self, id: &str) -> Result<Subject> {
+        Subject::load(&self.dataset, id, &self.sources)
+    }
+
+    pub fn build(&self, subject: &Subject, context: &Context) -> Result<Trail> {
+        let mut trail = Trail::new(&context.name);
+        self.pipeline.context(context, subject, &Payer::default(), &mut trail).map(|()| trail)
     }
 }

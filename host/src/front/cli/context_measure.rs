@@ -9,12 +9,11 @@ use serde::Serialize;
 
 use super::Exit;
 use super::context::{BuildArgs, Builder};
-use crate::engine::run::contexts::Maker;
+use crate::engine::cast::contexts::Maker;
 use crate::front::flags::dataset::SelectionArgs;
 use crate::front::terminal;
 use crate::report::document::{Column, Document, Kind, NONE, share_with_counts};
 use crate::report::notes::Note;
-use crate::services::source::coverage::CommentedLines;
 use crate::storage::dataset::difficulty_group;
 use crate::values::progress::Progress;
 use crate::values::stats;
@@ -108,17 +107,17 @@ pub async fn execute(args: Args) -> Result<Exit> {
 }
 
 fn measure(builder: &Builder, id: &str) -> Result<Vec<Record>> {
-    let task = builder.dataset.load(id)?;
-    let commented = CommentedLines::of(&task);
-    let mut records = Vec::new();
+    let subject = builder.subject(id)?;
+    let (task, mut records) = (&subject.task, Vec::new());
     for context in &builder.contexts {
         if matches!(context.maker, Maker::Frozen) && !builder.dataset.has_frozen(id, &context.name) {
             continue;
         }
-        let status = match builder.build(&task, context)?.as_ref().map(|outcome| outcome.result()) {
-            Ok(Ok(text)) => Status::Built(commented.shown(text)),
-            Ok(Err(cause)) => Status::Failed { cause: cause.into() },
-            Err(cause) => Status::Unfinished { cause: cause.clone() },
+        let trail = builder.build(&subject, context)?;
+        let status = match (trail.shown, trail.texts.context.as_ref().and_then(|outcome| outcome.result().err())) {
+            (Some(shown), _) => Status::Built(shown),
+            (None, Some(cause)) => Status::Failed { cause: cause.into() },
+            (None, None) => Status::Unfinished { cause: trail.interrupted.clone().unwrap_or_default() },
         };
         let difficulty = task.info.difficulty.as_deref().map(|word| difficulty_group(word).to_owned());
         records.push(Record {

@@ -1,13 +1,12 @@
 //! `reviewbox context show`.
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use serde::Serialize;
 
 use super::Exit;
 use super::context::{BuildArgs, Builder};
+use crate::engine::pipeline::Subject;
 use crate::front::terminal;
-use crate::services::source::coverage::CommentedLines;
-use crate::values::task::Task;
 use crate::values::words::{count, plain};
 
 #[derive(clap::Args)]
@@ -54,17 +53,13 @@ pub async fn execute(args: Args) -> Result<Exit> {
 }
 
 fn show(builder: &Builder, id: &str, json: bool) -> Result<Exit> {
-    let (task, context) = (builder.dataset.load(id)?, &builder.contexts[0]);
-    let built = builder.build(&task, context)?;
-    let log = built.as_ref().map_or("", |outcome| &outcome.log);
+    let (subject, context) = (builder.subject(id)?, &builder.contexts[0]);
+    let trail = builder.build(&subject, context)?;
+    let log = trail.texts.context.as_ref().map_or("", |outcome| &outcome.log);
     log.lines().for_each(|line| terminal::note(format!("log: {line}")));
-    built.iter().flat_map(|outcome| &outcome.refusals).for_each(terminal::warn);
-    let text = match built.as_ref().map(|outcome| outcome.result()) {
-        Ok(Ok(text)) => text,
-        Ok(Err(cause)) => return Ok(incomplete(format!("the context strategy {} {cause}", context.name))),
-        Err(cause) => return Ok(incomplete(format!("cannot build {} for {id}: {cause}", context.name))),
-    };
-    let report = Report::new(&task, &context.name, text, log);
+    trail.texts.context.iter().flat_map(|outcome| &outcome.refusals).for_each(terminal::warn);
+    let Ok(text) = trail.text().inspect_err(terminal::error) else { return Ok(Exit::Incomplete) };
+    let report = Report::new(&subject, &context.name, text, log);
     if json {
         terminal::output_json(&report)?;
     } else {
@@ -73,14 +68,9 @@ fn show(builder: &Builder, id: &str, json: bool) -> Result<Exit> {
     Ok(Exit::Complete)
 }
 
-fn incomplete(message: String) -> Exit {
-    terminal::error(&anyhow!(message));
-    Exit::Incomplete
-}
-
 impl<'a> Report<'a> {
-    fn new(task: &'a Task, context: &'a str, text: &'a str, log: &'a str) -> Self {
-        let found = CommentedLines::of(task).each_shown(text);
+    fn new(subject: &'a Subject, context: &'a str, text: &'a str, log: &'a str) -> Self {
+        let (task, found) = (&subject.task, subject.commented().each_shown(text));
         let comments = task.comments.iter().zip(&found).map(|(comment, &shown)| CommentShown {
             id: &comment.id,
             file: comment.file.as_deref(),

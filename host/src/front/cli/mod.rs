@@ -4,7 +4,6 @@ mod adjudicate;
 mod agreement;
 mod cache;
 mod compare;
-mod config;
 mod context;
 mod context_measure;
 mod context_show;
@@ -28,9 +27,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::front::flags::config;
 use crate::front::logging::LogArgs;
+use crate::front::process::{self, Exit};
 use crate::front::terminal;
-use crate::sandbox::compile;
 
 /// Benchmarks AI code reviewers as sandboxed WebAssembly components.
 #[derive(Parser)]
@@ -78,44 +78,14 @@ enum Command {
     Relay(relay::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
-    #[command(name = compile::CHILD_COMMAND, hide = true)]
-    Compile { max_memory: u64, timeout_ms: u64 },
-}
-
-/// How a command ended that could do its work. An error is bad usage or input, and exits with 2.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    Complete = 0,
-    /// Work is unfinished, or a check or gate failed.
-    Incomplete = 1,
-}
-
-impl Exit {
-    pub fn complete_if(condition: bool) -> Self {
-        if condition { Self::Complete } else { Self::Incomplete }
-    }
 }
 
 pub fn main() -> ExitCode {
-    match parse_and_execute() {
-        Ok(exit) => ExitCode::from(exit as u8),
-        Err(error) => {
-            terminal::error(&error);
-            ExitCode::from(2)
-        }
-    }
-}
-
-fn parse_and_execute() -> Result<Exit> {
-    let cli = Cli::parse_from(config::expand(Cli::command(), std::env::args_os().collect())?);
-    cli.log.start()?;
-    // Every record in flight has a thread.
-    let threads = 2 * usize::from(run::MOST_CONCURRENCY);
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(threads).build()?;
-    let result = runtime.block_on(execute(cli.command));
-    // After Ctrl-C a guest may still be busy on a thread, and nobody wants its result.
-    runtime.shutdown_background();
-    result
+    process::main(async || {
+        let cli = Cli::parse_from(config::expand(Cli::command(), "run", std::env::args_os().collect())?);
+        cli.log.start()?;
+        execute(cli.command).await
+    })
 }
 
 async fn execute(command: Command) -> Result<Exit> {
@@ -125,7 +95,6 @@ async fn execute(command: Command) -> Result<Exit> {
         Command::Merge(args) => merge::execute(&args),
         Command::Review(args) => review::execute(*args).await,
         Command::Plugin(args) => plugin::execute(args).await,
-        Command::Compile { max_memory, timeout_ms } => compile::serve(max_memory, timeout_ms).map(|()| Exit::Complete),
         Command::Context(args) => context::execute(*args).await,
         Command::Dataset(args) => dataset::execute(args).await,
         Command::Score(args) => score::execute(args).await,

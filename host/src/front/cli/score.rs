@@ -1,6 +1,5 @@
 //! `reviewbox score`: rescores stored verdicts.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -12,7 +11,7 @@ use crate::front::flags::output::print_run;
 use crate::report;
 use crate::services::catalog;
 use crate::services::embed::Embedder;
-use crate::storage::files::{self, remove};
+use crate::storage::files;
 use crate::storage::folder::entry::Entry;
 use crate::storage::folder::manifest::Manifest;
 use crate::storage::folder::{self, RunFolder};
@@ -56,20 +55,15 @@ pub async fn execute(args: Args) -> Result<Exit> {
         }
     }
     // An entry is made out of sight, so a failure leaves an earlier one of its name as it was.
-    let [draft, discarded] =
-        ["entry", "replaced"].map(|name| run.path.join(format!("{}{name}", files::PARTIAL_PREFIX)));
+    let draft = run.path.join(format!("{}entry", files::PARTIAL_PREFIX));
     let mut unfinished = 0;
     for original in &originals {
-        remove(&draft).and_then(|()| remove(&discarded))?;
         let outcome = original.rescore(&dataset, &embedder, &draft).await;
-        unfinished += outcome.inspect_err(|_| drop(remove(&draft)))?.1;
+        unfinished += outcome.inspect_err(|_| drop(files::remove(&draft)))?.1;
         let place = run.path.join(&original.name);
-        let cleared = if place.exists() { fs::rename(&place, &discarded) } else { Ok(()) };
-        cleared
-            .and_then(|()| fs::rename(&draft, &place))
-            .with_context(|| format!("cannot write {}", place.display()))?;
+        run.discard(&place)?;
+        fs_err::rename(&draft, &place)?;
     }
-    remove(&discarded)?;
     report::finish(&run.path)?;
     print_run(&run.path, args.json)?;
     Ok(Exit::complete_if(unfinished == 0))

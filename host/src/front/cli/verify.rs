@@ -8,7 +8,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Exit;
-use crate::engine::run::verify::{Filter, Findings, Replayed, Verifier};
+use crate::engine::Engine;
+use crate::engine::pipeline::Replayed;
+use crate::engine::verify::{Filter, Findings, Verifier};
 use crate::front::terminal;
 use crate::sandbox::Ending;
 use crate::services::catalog;
@@ -43,7 +45,8 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args) -> Result<Exit> {
-    let verifier = Verifier::open(&args.run, &args.embedder).await?;
+    let engine = Engine::new()?;
+    let verifier = Verifier::open(&engine, &args.run, &args.embedder)?;
     if let Some(task) = args.task {
         let filter = Filter { task, entry: args.entry, context: args.context, repeat: args.repeat };
         return show_replays(verifier.replay(&filter).await?, args.json);
@@ -68,6 +71,10 @@ fn describe(findings: &Findings) -> Result<String> {
     }
     if findings.timed_out > 0 {
         writeln!(text, "Not replayed: {} that ended at the time limit.", count(findings.timed_out, "plugin run"))?;
+    }
+    if findings.commands > 0 {
+        let reviews = count(findings.commands, "review");
+        writeln!(text, "Not replayed: {reviews} by a command, which shares the host's kernel and can't be replayed.")?;
     }
     if findings.incomplete_entries > 0 && findings.differences.is_empty() {
         writeln!(

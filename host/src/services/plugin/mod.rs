@@ -8,56 +8,18 @@ pub mod oci;
 pub mod scaffold;
 mod toolchain;
 
-use std::fmt;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde::{Deserialize, Serialize};
 
 use self::metadata::{Capability, Metadata};
 use crate::values::digest::Digest;
+pub use crate::values::identity::Role;
 use crate::values::words::hinted;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Reviewer,
-    Judge,
-    Context,
-}
-
-impl Role {
-    pub const ALL: [Self; 3] = [Self::Reviewer, Self::Judge, Self::Context];
-
-    /// The interface of `reviewbox:plugin` that a plugin of this role exports.
-    pub fn interface(self) -> &'static str {
-        match self {
-            Self::Reviewer => "review",
-            Self::Judge => "judge",
-            Self::Context => "strategy",
-        }
-    }
-
-    /// The role in a sentence.
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Reviewer => "reviewer",
-            Self::Judge => "judge",
-            Self::Context => "context strategy",
-        }
-    }
-}
-
-/// The role as flags and files spell it.
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(if *self == Self::Context { "context" } else { self.noun() })
-    }
-}
-
 /// A component that has a role and imports nothing forbidden to it.
+#[derive(Clone)]
 pub struct Plugin {
     /// The built-in's name or the file's stem. The operator chooses it, so no plugin can pose as another.
     pub name: String,
@@ -128,7 +90,7 @@ impl Plugin {
 
 fn read_file(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+    fs_err::File::open(path)?.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > max_bytes {
         bail!("it is over the limit of {max_bytes} bytes for a plugin (--max-plugin-size)");
     }

@@ -80,6 +80,12 @@ impl Dataset {
         Identity { name: self.layout.name.clone(), digest: self.digest.clone() }
     }
 
+    /// The files and folders that it is read from.
+    pub fn parts(&self) -> [&std::path::Path; 5] {
+        let Layout { prs, annotations, contexts, evals, sources, .. } = &self.layout;
+        [prs, annotations, contexts, evals, sources]
+    }
+
     pub fn tasks(&self) -> &[TaskInfo] {
         &self.tasks
     }

@@ -8,7 +8,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::values::digest::Digest;
-use crate::values::identity::{Identity, PluginUse};
+use crate::values::identity::{Identity, PluginUse, Role};
+use crate::values::is_default;
+use crate::values::usage::Tariff;
+
+/// The [`Manifest::revision`] of new entries.
+pub const REVISION: u32 = 1;
+pub const MOST_REPEATS: u32 = 1000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -27,10 +33,41 @@ pub struct Manifest {
     /// Made by `score` from stored verdicts, so the store has none of its work.
     #[serde(default)]
     pub rescored: bool,
+    /// The rules that its records are made by, which stay the same when it is resumed. Under 0, an issue's path
+    /// stays as it was written, and files may lack keys that came later.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub revision: u32,
+    /// What each model cost when the entry was last run, and where that is from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prices: BTreeMap<String, Tariff>,
     pub contexts: Vec<ContextPlan>,
 }
 
 impl Manifest {
+    /// Holds its numbers to what the flags take.
+    pub(super) fn check(&self) -> Result<(), String> {
+        if !(1..=MOST_REPEATS).contains(&self.repeats) {
+            return Err(format!("it has {} repeats, where 1 to {MOST_REPEATS} can be", self.repeats));
+        }
+        match self.shard.filter(|shard| !shard.is_valid()) {
+            Some(shard) => Err(format!("there can be no shard {shard}")),
+            None => Ok(()),
+        }
+    }
+
+    /// Each plugin that it names, with its role.
+    pub fn plugins(&self) -> impl Iterator<Item = (Role, &PluginUse)> {
+        let strategies = self.contexts.iter().filter_map(|context| match &context.origin {
+            ContextOrigin::Strategy { plugin, .. } => Some((Role::Context, &**plugin)),
+            ContextOrigin::Frozen | ContextOrigin::External => None,
+        });
+        let others = [(Role::Reviewer, &self.reviewer), (Role::Judge, &self.judge)].into_iter();
+        strategies.chain(others.filter_map(|(role, participant)| match participant {
+            Participant::Plugin(plugin) => Some((role, plugin)),
+            _ => None,
+        }))
+    }
+
     /// The (context, task id) pairs that each repeat owes. A shard owes only its share.
     pub fn planned(&self) -> impl Iterator<Item = (&ContextPlan, &str)> {
         self.contexts
@@ -98,6 +135,8 @@ fn describe_change(what: &str, old: &Value, new: &Value, found: &mut Vec<String>
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Participant {
     Plugin(PluginUse),
+    /// A program, which shares the host's kernel and can't be replayed.
+    Command(PluginUse),
     /// Finished reviews, given with `--reviews`.
     Reviews(Identity),
     /// Output of another harness, known only by the name in its files.
@@ -107,10 +146,15 @@ pub enum Participant {
 }
 
 impl Participant {
+    /// Whether its context's text is all that it was given.
+    pub fn sees_only_context(&self) -> bool {
+        matches!(self, Self::Plugin(plugin) | Self::Command(plugin) if !plugin.grants.source)
+    }
+
     /// The built-in `llm` plugins go by their model, as in the reference harness.
     pub fn label(&self) -> String {
         match self {
-            Self::Plugin(plugin) => match &plugin.model {
+            Self::Plugin(plugin) | Self::Command(plugin) => match &plugin.model {
                 Some(model) if plugin.name == "llm" => model.id.clone(),
                 Some(model) => format!("{}+{}", plugin.name, model.id),
                 None => plugin.name.clone(),
@@ -149,6 +193,10 @@ pub struct Shard {
 }
 
 impl Shard {
+    pub fn is_valid(self) -> bool {
+        (1..=self.count).contains(&self.index)
+    }
+
     /// Decided by the id alone, so a task stays in its shard when others are added.
     pub fn holds(self, task_id: &str) -> bool {
         Digest::of(task_id)
@@ -164,9 +212,7 @@ impl FromStr for Shard {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
         let shard = numbers.map(|(index, count)| Self { index, count });
-        shard
-            .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or("expected I/N with I from 1 to N, such as 2/8")
+        shard.filter(|shard| shard.is_valid()).ok_or("expected I/N with I from 1 to N, such as 2/8")
     }
 }
 

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::store::StageId;
+use super::store::{Stage, StageId};
 use crate::values::digest::Digest;
+use crate::values::is_default;
 use crate::values::review::{Issue, Verdict};
 use crate::values::score::Score;
 use crate::values::task::{Shown, TaskInfo};
@@ -30,9 +31,19 @@ pub struct Record {
     pub shown: Option<Shown>,
     /// The longest run of words that an issue shares with a comment and not with the diff.
     pub copied_words: usize,
-    /// How many times `--retry-failed` gave this record another go.
+    /// How many issues name a file that is not in the change.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unplaced: usize,
+    /// How many further goes it had: those of `--retry-failed`, and `goes`.
     pub retries: u32,
+    /// How often it was left unfinished by a call that was billed and gave nothing, which the plugin may have caused.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub goes: u32,
+    /// All that it spent, `unused` included.
     pub usage: StageUsage,
+    /// What was paid for and is no part of its result: earlier goes, lost replies, and work that was cut short.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unused: StageUsage,
     pub stored: Stored,
 }
 
@@ -71,6 +82,12 @@ pub struct StageUsage {
     pub judge: Usage,
 }
 
+impl StageUsage {
+    pub fn all(&self) -> [&Usage; 3] {
+        [&self.context, &self.reviewer, &self.judge]
+    }
+}
+
 /// Where the run's store keeps what the record was made from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stored {
@@ -80,4 +97,14 @@ pub struct Stored {
     pub context: Option<StageId>,
     pub review: Option<StageId>,
     pub verdicts: Option<StageId>,
+}
+
+impl Stored {
+    pub fn of(&self, stage: Stage) -> Option<&StageId> {
+        [&self.context, &self.review, &self.verdicts][stage as usize].as_ref()
+    }
+
+    pub fn set(&mut self, stage: Stage, id: StageId) {
+        *[&mut self.context, &mut self.review, &mut self.verdicts][stage as usize] = Some(id);
+    }
 }

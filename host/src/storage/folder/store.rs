@@ -7,13 +7,16 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::ledger::Receipt;
 use super::record::Stored;
-use crate::storage::files;
+use crate::storage::files::{self, Flaw};
 use crate::values::digest::Digest;
 use crate::values::task::Task;
 
 pub const FOLDER: &str = "store";
-const RECEIPTS: &str = "receipts";
+const CALLS: &str = "calls";
+pub(super) const RECEIPTS: &str = "receipts";
+pub(super) const BATCHES: &str = "batches";
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -36,7 +39,9 @@ pub enum Stage {
 }
 
 impl Stage {
-    fn folder(self) -> &'static str {
+    pub const ALL: [Self; 3] = [Self::Context, Self::Review, Self::Verdicts];
+
+    pub(super) fn folder(self) -> &'static str {
         match self {
             Self::Context => "contexts",
             Self::Review => "reviews",
@@ -45,20 +50,10 @@ impl Stage {
     }
 }
 
-/// Says that a call was answered and paid for, so that no later go makes it again.
-#[derive(PartialEq, Serialize, Deserialize)]
-pub struct Receipt {
-    pub call: Digest,
-    #[serde(flatten)]
-    pub charge: Charge,
-}
-
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-pub struct Charge {
-    pub cost_usd: f64,
-    /// The tokens in and out, when the model had no price.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub unpriced_tokens: Option<(u64, u64)>,
+/// Of an outcome, only its host calls.
+#[derive(Deserialize)]
+pub(super) struct Taped {
+    pub calls: Vec<Digest>,
 }
 
 impl fmt::Display for StageId {
@@ -102,36 +97,49 @@ impl Store {
 
     /// Keeps a host call with its reply.
     pub fn put_call(&self, bytes: &[u8]) -> Result<Digest> {
-        self.put("calls", "json", bytes)
+        self.put(CALLS, "json", bytes)
     }
 
     pub fn call(&self, digest: &Digest) -> Result<Vec<u8>> {
-        self.get("calls", "json", digest)
+        self.get(CALLS, "json", digest)
     }
 
-    pub fn put_receipt(&self, key: &Digest, receipt: &Receipt) -> Result<()> {
-        files::write_json(&self.path(RECEIPTS, key, "json"), receipt)
+    /// As [`Self::put_call`], for one that cost money. It is on the disk when this returns.
+    pub(super) fn put_paid_call(&self, bytes: &[u8]) -> Result<Digest> {
+        let digest = Digest::of(bytes);
+        files::write_durably(&self.path(CALLS, &digest, "json"), bytes).map(|()| digest)
     }
 
-    pub fn check_receipt(&self, key: &Digest, expected: &Receipt) -> Result<()> {
-        let path = self.path(RECEIPTS, key, "json");
-        ensure!(files::read_json::<Receipt>(&path)? == *expected, "{} does not agree with its call", path.display());
-        Ok(())
+    pub(super) fn receipt_path(&self, key: &Digest) -> PathBuf {
+        self.path(RECEIPTS, key, "json")
     }
 
-    /// The call that was paid for under this key, if there was one.
-    pub fn paid_call(&self, key: &Digest) -> Option<(Digest, Vec<u8>)> {
-        let read = || -> Result<_> {
-            let receipt: Option<Receipt> = files::read_json_if_present(&self.path(RECEIPTS, key, "json"))?;
-            receipt.map(|receipt| Ok((receipt.call.clone(), self.call(&receipt.call)?))).transpose()
-        };
-        read().inspect_err(|error| tracing::warn!("{error:#}; making that call again")).ok()?
+    pub(super) fn receipt_paths(&self) -> Result<Vec<PathBuf>> {
+        files::list(&self.root.join(RECEIPTS))
     }
 
-    /// What each of the run's paid calls cost.
-    pub fn charges(&self) -> Result<Vec<Charge>> {
-        let charge = |path: PathBuf| Ok(files::read_json::<Receipt>(&path)?.charge);
-        files::list(&self.root.join(RECEIPTS))?.into_iter().map(charge).collect()
+    /// Where batches that were sent to a provider are noted.
+    pub fn batches_path(&self) -> PathBuf {
+        self.root.join(BATCHES)
+    }
+
+    /// Makes the folders for paid work, and puts the names that lead to them on the disk.
+    pub(super) fn prepare_to_pay(&self) -> Result<()> {
+        [CALLS, RECEIPTS].iter().try_for_each(|kind| fs_err::create_dir_all(self.root.join(kind)))?;
+        // A folder above the run may be one that can be entered and not read.
+        let _ = files::sync_folder(files::parent(files::parent(&self.root)));
+        files::sync_folder(files::parent(&self.root)).and_then(|()| files::sync_folder(&self.root))
+    }
+
+    /// Refuses a link among its folders. Each file is checked as it is read.
+    pub(super) fn check_folders(&self) -> Result<()> {
+        files::check_plain(&self.root)?;
+        files::list(&self.root)?.iter().try_for_each(|kind| files::check_plain(kind))
+    }
+
+    /// Keeps an outcome that no plugin made, whose id is of its content.
+    pub fn put_given(&self, stage: Stage, id: &StageId, outcome: &impl Serialize) -> Result<()> {
+        put_whole(&self.outcome_path(stage, id), &files::json_bytes(outcome)?)
     }
 
     pub fn put_outcome(&self, stage: Stage, id: &StageId, outcome: &impl Serialize) -> Result<()> {
@@ -142,10 +150,18 @@ impl Store {
         files::read_json(&self.outcome_path(stage, id))
     }
 
-    /// The last attempt that has an outcome.
-    pub fn last_attempt(&self, stage: Stage, key: &Digest) -> Option<StageId> {
-        let attempts = (0..).map(|attempt| StageId { key: key.clone(), attempt });
-        attempts.take_while(|id| self.outcome_path(stage, id).exists()).last()
+    /// The last attempt that has an outcome. Those before `latest` may have been made under another key.
+    pub fn last_attempt(&self, stage: Stage, key: &Digest, latest: u32) -> Option<StageId> {
+        let mut last = None;
+        for attempt in 0.. {
+            let id = StageId { key: key.clone(), attempt };
+            if self.outcome_path(stage, &id).exists() {
+                last = Some(id);
+            } else if attempt >= latest {
+                break;
+            }
+        }
+        last
     }
 
     pub fn outcome_path(&self, stage: Stage, id: &StageId) -> PathBuf {
@@ -154,18 +170,12 @@ impl Store {
 
     /// Fails unless all that a record was made from is here.
     pub fn check_holds(&self, stored: &Stored) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Taped {
-            calls: Vec<Digest>,
-        }
         let mut paths = Vec::from_iter(stored.task.iter().map(|task| self.path("tasks", task, "json")));
         paths.extend(stored.text.iter().map(|text| self.path("texts", text, "txt")));
-        for (stage, id) in
-            [(Stage::Context, &stored.context), (Stage::Review, &stored.review), (Stage::Verdicts, &stored.verdicts)]
-        {
-            let Some(id) = id else { continue };
+        for stage in Stage::ALL {
+            let Some(id) = stored.of(stage) else { continue };
             let Taped { calls } = self.outcome(stage, id)?;
-            paths.extend(calls.iter().map(|call| self.path("calls", call, "json")));
+            paths.extend(calls.iter().map(|call| self.path(CALLS, call, "json")));
         }
         match paths.iter().find(|path| !path.exists()) {
             Some(path) => bail!("{} is missing", path.display()),
@@ -176,17 +186,17 @@ impl Store {
     /// The files that don't match their digests, and the receipts without their calls, with causes.
     pub fn damaged_files(&self) -> Result<Vec<(PathBuf, String)>> {
         let mut damaged = Vec::new();
-        for kind in ["tasks", "texts", "plugins", "calls"] {
+        for kind in ["tasks", "texts", "plugins", CALLS] {
             for path in files::list(&self.root.join(kind))? {
-                let digest = std::fs::read(&path).map(|bytes| Digest::of(bytes).to_string());
-                if !digest.is_ok_and(|digest| path.file_stem().is_some_and(|stem| *stem == *digest)) {
+                let digest = files::read_if_present(&path)?.map(|bytes| Digest::of(bytes).to_string());
+                if !digest.is_some_and(|digest| path.file_stem().is_some_and(|stem| *stem == *digest)) {
                     damaged.push((path, "it does not match its digest".to_owned()));
                 }
             }
         }
-        for path in files::list(&self.root.join(RECEIPTS))? {
-            if !files::read_json(&path).is_ok_and(|receipt: Receipt| self.path("calls", &receipt.call, "json").exists())
-            {
+        let is_stored = |call: Digest| self.path(CALLS, &call, "json").exists();
+        for path in self.receipt_paths()? {
+            if !files::read_json(&path).is_ok_and(|receipt: Receipt| receipt.call.is_none_or(is_stored)) {
                 damaged.push((path, "it names no stored call".to_owned()));
             }
         }
@@ -195,22 +205,27 @@ impl Store {
 
     fn put(&self, kind: &str, extension: &str, bytes: &[u8]) -> Result<Digest> {
         let digest = Digest::of(bytes);
-        let path = self.path(kind, &digest, extension);
-        // A power cut can leave a renamed file short.
-        if !path.metadata().is_ok_and(|file| file.len() == bytes.len() as u64) {
-            files::write(&path, bytes)?;
-        }
-        Ok(digest)
+        put_whole(&self.path(kind, &digest, extension), bytes).map(|()| digest)
     }
 
     fn get(&self, kind: &str, extension: &str, digest: &Digest) -> Result<Vec<u8>> {
         let path = self.path(kind, digest, extension);
-        let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        ensure!(Digest::of(&bytes) == *digest, "{} does not match its digest", path.display());
+        let bytes = files::read_if_present(&path)?.ok_or_else(|| Flaw::of(&path, "is missing"))?;
+        ensure!(Digest::of(&bytes) == *digest, Flaw::of(&path, "does not match its digest"));
         Ok(bytes)
     }
 
     fn path(&self, kind: &str, name: &impl fmt::Display, extension: &str) -> PathBuf {
         self.root.join(kind).join(format!("{name}.{extension}"))
     }
+}
+
+/// Writes a file that can have only these bytes, unless it has them. A power cut can leave it short, or all zeros.
+fn put_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    match files::read_if_present(path)? {
+        Some(there) if there == bytes => return Ok(()),
+        Some(_) => tracing::warn!("{} is damaged; making it again", path.display()),
+        None => {}
+    }
+    files::write(path, bytes)
 }

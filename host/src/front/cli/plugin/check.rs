@@ -1,20 +1,19 @@
 //! `reviewbox plugin check`.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 
 use super::facts::Facts;
 use super::trial::Trial;
 use super::{needed_flags, quoted};
-use crate::engine::run::solo::Setup;
+use crate::engine::cast::CastSpec;
 use crate::front::cli::Exit;
 use crate::front::flags::grants::GrantArgs;
 use crate::front::flags::limits::LimitArgs;
 use crate::front::flags::models::ModelArgs;
 use crate::front::terminal;
-use crate::services::catalog;
+use crate::sandbox::limits::Limits;
 use crate::services::plugin::{Plugin, Role};
-use crate::storage::dataset::DatasetSpec;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,20 +51,20 @@ struct Report<'a> {
 }
 
 pub async fn execute(args: Args) -> Result<Exit> {
-    let setup = Setup {
-        limits: args.limits.0,
-        grants: args.grants.into(),
-        models: args.models.into(),
-        embedder: args.embedder,
-    };
-    let plugin = Plugin::find(&args.plugin, args.role, setup.limits.max_plugin_size).await?;
+    let plugin = Plugin::find(&args.plugin, args.role, Limits::from_map(&args.limits.0).max_plugin_size).await?;
+    let (limits, grants, models) = (args.limits.0, args.grants.into(), args.models.into());
+    let spec = CastSpec { limits, grants, models, embedder: args.embedder, ..CastSpec::default() };
     let facts = Facts::of(&plugin);
     let next = format!("next: reviewbox run --{} {}{}", plugin.role, quoted(&args.plugin), needed_flags(&plugin));
     if !args.json {
         terminal::output(&facts)?;
     }
 
-    let trial = if args.no_trial { None } else { Some(try_out(plugin, &setup, args.task.as_deref()).await?) };
+    let trial = if args.no_trial {
+        None
+    } else {
+        Some(Trial::run(plugin.role, &args.plugin, spec, args.task.as_deref()).await?)
+    };
     if args.json {
         terminal::output_json(&Report { format: 1, facts: &facts, trial: trial.as_ref() })?;
     } else if let Some(trial) = &trial {
@@ -75,12 +74,4 @@ pub async fn execute(args: Args) -> Result<Exit> {
         terminal::note(format!("\n{}", super::facts::one_row(&next)));
     }
     Ok(Exit::complete_if(trial.is_none_or(|trial| trial.passed)))
-}
-
-async fn try_out(plugin: Plugin, setup: &Setup, task: Option<&str>) -> Result<Trial> {
-    let sample = catalog::open(&DatasetSpec::default()).await?;
-    let id = task.or(sample.tasks().first().map(|task| &*task.id)).context("the sample dataset has no task")?;
-    let task = sample.load(id)?;
-    let guests = setup.load(&[plugin]).await.context("cannot start the trial")?;
-    Trial::run(&guests[0], &task).await
 }

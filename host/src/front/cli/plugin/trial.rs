@@ -2,21 +2,24 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde::Serialize;
+use tokio::task::block_in_place;
 
 use super::facts::one_row;
-use crate::engine::run::contexts;
-use crate::engine::run::solo::{self, Setup};
-use crate::sandbox::{Change, Ending, GroundTruth, Guest, Outcome, tokens};
-use crate::services::plugin::{Plugin, Role};
-use crate::services::source::SourceSpec;
+use crate::engine::Engine;
+use crate::engine::cast::CastSpec;
+use crate::engine::cast::contexts::{Context, Maker};
+use crate::engine::pipeline::{Pipeline, Subject, Trail};
+use crate::sandbox::tape::Payer;
+use crate::sandbox::{Guest, Outcome, tokens};
+use crate::services::catalog;
+use crate::services::plugin::Role;
 use crate::values::review::{Issue, Label, Verdict};
 use crate::values::task::Task;
 use crate::values::usage::Usage;
-use crate::values::words::{count, one_line, plain};
+use crate::values::words::{count, plain};
 
 #[derive(Default, Serialize)]
 pub struct Trial {
@@ -40,71 +43,60 @@ struct Built {
 }
 
 impl Trial {
-    pub async fn run(guest: &Guest, task: &Task) -> Result<Self> {
-        let mut trial = Self { task: task.info.id.clone(), ..Self::default() };
-        let change = contexts::change(task, &SourceSpec::default());
-        match guest.role {
-            Role::Reviewer => trial.review(guest, change).await?,
-            Role::Judge => trial.judge(guest, task, change).await?,
-            Role::Context => trial.build_contexts(guest, change).await,
-        }
+    /// `spec` has what the plugin is given, and `task` is one of the sample's.
+    pub async fn run(role: Role, reference: &str, mut spec: CastSpec, task: Option<&str>) -> Result<Self> {
+        let (engine, sample) = (Engine::new()?, catalog::open(&<_>::default()).await?);
+        let id = task.or(sample.tasks().first().map(|task| &*task.id)).context("the sample dataset has no task")?;
+        let subject = Subject::load(&sample, id, &<_>::default())?;
+        [&mut spec.reviewers, &mut spec.judges, &mut spec.contexts][role as usize].push(reference.to_owned());
+        let cast = engine.solo(&spec).await.context("cannot start the trial")?;
+        // What `run` shows a reviewer on the sample by default. The plugin's limits are not for it.
+        let usual = engine.solo(&CastSpec { contexts: vec!["diff".into()], ..CastSpec::default() }).await?.contexts;
+
+        let (pipeline, payer, mut trial) =
+            (Pipeline::default(), Payer::default(), Self { task: id.into(), ..Self::default() });
+        block_in_place(|| {
+            let mut trail = Trail::new("diff");
+            pipeline.context(&usual[0], &subject, &payer, &mut trail)?;
+            if let [(reviewer, _)] = &cast.reviewers[..] {
+                pipeline.review(reviewer, &subject, &payer, &mut trail)?;
+                trial.note(&trail, trail.texts.review.as_deref());
+            }
+            if let [(judge, _)] = &cast.judges[..] {
+                pipeline.finished_review("", Some(&review_to_judge(&subject.task)), &mut trail)?;
+                pipeline.verdicts(judge, true, &subject, &payer, &mut trail)?;
+                trial.verdicts = trial.note(&trail, trail.texts.verdicts.as_deref()).cloned().unwrap_or_default();
+            }
+            trial.issues = trail.issues(&subject.task).0.to_vec();
+            cast.contexts.iter().filter_map(Context::guest).try_for_each(|it| trial.build_contexts(it, &subject))
+        })?;
         Ok(Self { passed: trial.error.is_none(), ..trial })
     }
 
-    async fn review(&mut self, reviewer: &Guest, change: Change) -> Result<()> {
-        let text = usual_context(&change).await?;
-        let outcome = solo::call(reviewer, move |guest, tape| guest.review(text, &change, tape)).await;
-        self.issues = self.take(outcome).map(|review| review.issues).unwrap_or_default();
-        Ok(())
-    }
-
-    async fn judge(&mut self, judge: &Guest, task: &Task, change: Change) -> Result<()> {
-        self.issues = review_to_judge(task);
-        let truth = GroundTruth {
-            context: usual_context(&change).await?,
-            change,
-            comments: task.comments.clone(),
-            issues: self.issues.clone(),
-            saw_only_context: true,
-        };
-        let outcome = solo::call(judge, move |guest, tape| guest.judge(&truth, tape)).await;
-        self.verdicts = self.take(outcome).unwrap_or_default();
-        Ok(())
-    }
-
     /// With no budget, and then with one that makes the strategy leave something out.
-    async fn build_contexts(&mut self, strategy: &Guest, change: Change) {
+    fn build_contexts(&mut self, strategy: &Guest, subject: &Subject) -> Result<()> {
         let mut budget = None;
         for _ in 0..2 {
-            let change = change.clone();
-            let outcome = solo::call(strategy, move |guest, tape| guest.build_context(change, budget, tape)).await;
-            let Some(text) = self.take(outcome) else { break };
-            let tokens = tokens(&text);
-            self.contexts.push(Built { budget, tokens, text });
-            budget = Some(u32::try_from(tokens / 2).unwrap_or(u32::MAX).max(1));
+            let maker = Maker::Strategy { guest: strategy.clone().into(), budget };
+            let (context, mut trail) = (Context { name: strategy.identity.name.clone(), maker }, Trail::default());
+            Pipeline::default().context(&context, subject, &Payer::default(), &mut trail)?;
+            self.note(&trail, trail.texts.context.as_deref());
+            let Some(text) = trail.texts.text else { break };
+            self.contexts.push(Built { budget, tokens: tokens(&text), text: text.to_string() });
+            budget = Some(u32::try_from(tokens(&text) / 2).unwrap_or(u32::MAX).max(1));
         }
+        Ok(())
     }
 
-    /// Notes how a call went, and gives what it returned.
-    fn take<T>(&mut self, outcome: Result<Outcome<T>>) -> Option<T> {
-        let unfinished = |error| self.error = Some(format!("could not finish: {}", one_line(&error)));
-        let outcome = outcome.map_err(unfinished).ok()?;
+    /// Notes how a stage went, and gives what it returned.
+    fn note<'a, T>(&mut self, trail: &Trail, outcome: Option<&'a Outcome<T>>) -> Option<&'a T> {
+        self.error = trail.interrupted.as_ref().map(|cause| format!("could not finish: {cause}"));
+        let outcome = outcome?;
         self.log += &outcome.log;
-        self.refusals.extend(outcome.refusals);
+        self.refusals.extend(outcome.refusals.iter().cloned());
         self.usage += &outcome.usage;
-        match outcome.ending {
-            Ending::Returned(value) => return Some(value),
-            Ending::Failed { cause, .. } => self.error = Some(cause),
-        }
-        None
+        outcome.result().map_err(|cause| self.error = Some(cause.to_owned())).ok()
     }
-}
-
-/// What `run` shows a reviewer on the sample by default.
-async fn usual_context(change: &Change) -> Result<Arc<str>> {
-    let setup = Setup::default();
-    let diff = Plugin::find("diff", Some(Role::Context), setup.limits.max_plugin_size).await?;
-    Ok(solo::build_context(&setup.load(&[diff]).await?[0], change.clone(), None).await?.into())
 }
 
 /// An issue that repeats a comment, a vague one with no place, and one about code that isn't there.

@@ -9,15 +9,17 @@ use anyhow::{Result, anyhow, bail};
 
 use self::format::Format;
 use super::Exit;
-use crate::engine::run::contexts::Choice;
-use crate::engine::run::solo::{self, Setup};
+use crate::engine::Engine;
+use crate::engine::cast::contexts::Choice;
+use crate::engine::cast::{Cast, CastSpec};
+use crate::engine::pipeline::{Pipeline, Subject};
 use crate::front::flags::grants::GrantArgs;
 use crate::front::flags::limits::LimitArgs;
 use crate::front::flags::models::ModelArgs;
 use crate::front::terminal;
-use crate::sandbox::{Change, Guest};
-use crate::services::plugin::{Plugin, Role};
+use crate::sandbox::Change;
 use crate::services::source::coverage;
+use crate::storage::folder::manifest::Participant;
 use crate::values::review::Issue;
 use crate::values::words::some_of;
 
@@ -54,49 +56,45 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args) -> Result<Exit> {
-    let Choice::Strategy { reference: strategy, budget } = Choice::parse(&args.context)? else {
+    if let Choice::Frozen(_) = Choice::parse(&args.context)? {
         bail!("--context {}: only a dataset has frozen contexts; name a strategy", args.context);
-    };
+    }
     if args.models.judge_model.is_some() {
         bail!("--judge-model is of no use here: your own change has no ground truth to judge by");
     }
     let reviewer = args.reviewer.as_deref().unwrap_or(if args.models.model.is_empty() { "rules" } else { "llm" });
-    let limits = args.limits.0;
-    let plugins = [
-        Plugin::find(&strategy, Some(Role::Context), limits.max_plugin_size).await?,
-        Plugin::find(reviewer, Some(Role::Reviewer), limits.max_plugin_size).await?,
-    ];
-    let change = change::read(args.change.as_deref())?;
-    let guests = Setup { limits, grants: args.grants.into(), models: args.models.into(), embedder: args.embedder }
-        .load(&plugins)
-        .await?;
-    let (strategy, reviewer) = (&guests[0], &guests[1]);
-
-    let reviewed = match change {
-        Some(change) => review(strategy, budget, reviewer, change).await,
+    let (contexts, reviewers) = (vec![args.context], vec![reviewer.to_owned()]);
+    let (models, grants, limits) = (args.models.into(), args.grants.into(), args.limits.0);
+    let spec = CastSpec { contexts, reviewers, models, grants, limits, embedder: args.embedder, ..CastSpec::default() };
+    let cast = Engine::new()?.solo(&spec).await?;
+    let (Participant::Plugin(reviewer) | Participant::Command(reviewer)) = cast.reviewers[0].0.participant() else {
+        bail!("this reviewer can't be run");
+    };
+    let reviewed = match change::read(args.change.as_deref())? {
+        Some(change) => review(&cast, &reviewer.name, change).await,
         None => Ok(Vec::new()),
     };
     let Ok(issues) = reviewed.inspect_err(terminal::error) else { return Ok(Exit::Incomplete) };
     let format = if args.json { Format::Json } else { args.format };
-    terminal::output(format.render(&reviewer.identity, &issues))?;
+    terminal::output(format.render(&reviewer, &issues))?;
     let fails =
         |issue: &Issue| args.fail_on.as_ref().is_some_and(|limit| *format::severity(issue) <= *limit.to_uppercase());
     Ok(Exit::complete_if(!issues.iter().any(fails)))
 }
 
-async fn review(strategy: &Guest, budget: Option<u32>, reviewer: &Guest, change: Change) -> Result<Vec<Issue>> {
-    let text: Arc<str> = solo::build_context(strategy, change.clone(), budget).await?.into();
-    let left_out = coverage::files_left_out(&change.pull_request.diff, &text);
+async fn review(cast: &Cast, name: &str, change: Change) -> Result<Vec<Issue>> {
+    let subject = Arc::new(Subject::of_change(change));
+    let trail = Pipeline::try_out(&cast.contexts[0], Some(&cast.reviewers[0].0), &subject).await?;
+    let left_out = coverage::files_left_out(&subject.task.pull_request.diff, trail.text()?);
     if !left_out.is_empty() {
         terminal::warn(format!(
             "the context leaves out added lines of {}; `--context diff` shows them all",
             some_of(&left_out)
         ));
     }
-    let outcome = solo::call(reviewer, move |guest, tape| guest.review(text, &change, tape)).await?;
-    let name = &reviewer.identity.name;
+    let outcome = trail.texts.review.as_ref().ok_or_else(|| anyhow!(trail.interrupted.clone().unwrap_or_default()))?;
     outcome.log.lines().for_each(|line| terminal::note(format!("{name} | {line}")));
-    let review = outcome.result().map_err(|cause| anyhow!("the reviewer {name} {cause}"))?;
+    outcome.result().map_err(|cause| anyhow!("the reviewer {name} {cause}"))?;
     outcome.refusals.iter().for_each(|refusal| terminal::warn(format!("{name} {refusal}")));
-    Ok(review.issues.clone())
+    Ok(trail.issues(&subject.task).0.to_vec())
 }

@@ -21,6 +21,12 @@ use crate::storage::files;
 /// The files that sum up a whole entry.
 pub const REPORT_FILES: [&str; 2] = ["eval_report.json", "validation_failures.json"];
 
+/// Whether a name in an entry's folder is one of that harness's.
+pub fn is_part(name: &str) -> bool {
+    REPORT_FILES.contains(&name)
+        || [Part::Review, Part::Verdicts, Part::Result].iter().any(|part| part.folder() == name)
+}
+
 /// The frozen contexts: our name, the name in their files, and the name in file names.
 const CONFIGS: [[&str; 3]; 3] = [
     ["A", "config_A", "config_A_diff_only"],

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::wire::{self, AgentOutput, JudgeOutput};
 use super::{CONFIGS, Part, config_names, stem, write};
+use crate::storage::files;
 use crate::storage::folder::FORMAT;
 use crate::storage::folder::entry::Entry;
 use crate::storage::folder::manifest::{ContextOrigin, ContextPlan, Manifest, Participant};
@@ -45,6 +46,7 @@ pub struct Listed {
 impl Foreign {
     /// Reads every file once, so that a bad one stops a command before any work.
     pub fn open(folder: &Path) -> Result<Self> {
+        files::check_all_plain(folder)?;
         let stems = Part::Review.stems(folder)?;
         let known: HashSet<&String> = stems.iter().collect();
         for part in [Part::Verdicts, Part::Result] {
@@ -101,6 +103,8 @@ impl Foreign {
             limits: BTreeMap::new(),
             shard: None,
             rescored: true,
+            revision: 0,
+            prices: BTreeMap::new(),
             contexts: contexts.into_iter().map(plan).collect(),
         }
     }
@@ -155,6 +159,9 @@ impl StoredReview {
             shown: None,
             copied_words: 0,
             retries: 0,
+            goes: 0,
+            unplaced: 0,
+            unused: <_>::default(),
             usage: <_>::default(),
             stored: <_>::default(),
         }

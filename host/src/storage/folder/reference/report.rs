@@ -52,9 +52,15 @@ pub fn write_report(entry: &Entry) -> Result<()> {
 }
 
 fn write_repeat(folder: &Path) -> Result<()> {
-    let results = Results { folder, stems: Part::Result.stems(folder)? };
-    let mut totals = Totals::default();
-    results.read().try_for_each(|result| result.map(|result| totals.add(&result)))?;
+    let (mut totals, mut stems) = (Totals::default(), Vec::new());
+    for stem in Part::Result.stems(folder)? {
+        let result = files::read_json(&Part::Result.path(folder, &stem));
+        if let Some(result) = files::unless_flawed(result, "the entry's report leaves it out")? {
+            totals.add(&result);
+            stems.push(stem);
+        }
+    }
+    let results = Results { folder, stems };
 
     let run_date = chrono::Utc::now().naive_utc().format("%Y-%m-%dT%H:%M:%S%.6f").to_string();
     let ablation = DIFFICULTIES.iter().zip(&totals.ablation).map(|(&difficulty, row)| {

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::sandbox::Guest;
 use crate::storage::folder::store::StageId;
 use crate::values::digest::Digest;
-use crate::values::identity::Identity;
+use crate::values::identity::{Identity, PluginUse};
+use crate::values::review::Issue;
 use crate::values::task::{Task, TaskInfo};
 
 /// Which record a review is for. Two records that happen to have the same text are two samples.
@@ -20,10 +21,9 @@ pub struct Place<'a> {
     pub repeat: u32,
 }
 
-fn plugin(guest: &Guest) -> Value {
-    let identity = &guest.identity;
+fn plugin(identity: &PluginUse, guest: Option<&Guest>) -> Value {
     let model = identity.model.as_ref().map(|model| [&model.id, &model.provider, &model.name]);
-    let embedder = guest.embedder().map(|embedder| embedder.identity().digest);
+    let embedder = guest.and_then(Guest::embedder).map(|embedder| embedder.identity().digest);
     json!([
         identity.name,
         identity.digest,
@@ -36,20 +36,38 @@ fn plugin(guest: &Guest) -> Value {
 }
 
 pub fn context(strategy: &Guest, budget: Option<u32>, task: &TaskInfo) -> Digest {
-    Digest::of_json(&("context", plugin(strategy), budget, &task.id, &task.input_digest))
+    Digest::of_json(&("context", plugin(&strategy.identity, Some(strategy)), budget, &task.id, &task.input_digest))
 }
 
-pub fn review(reviewer: &Guest, place: &Place, text: &Digest) -> Digest {
-    let source = reviewer.identity.grants.source.then_some(&place.task.input_digest);
-    Digest::of_json(&("review", plugin(reviewer), &place.task.id, place.context, place.repeat, text, source))
+pub fn review(reviewer: &PluginUse, guest: Option<&Guest>, place: &Place, text: &Digest) -> Digest {
+    let source = reviewer.grants.source.then_some(&place.task.input_digest);
+    let key = Digest::of_json(&(
+        "review",
+        plugin(reviewer, guest),
+        &place.task.id,
+        place.context,
+        place.repeat,
+        text,
+        source,
+    ));
+    also(key, Some(&reviewer.grants.paths).filter(|paths| !paths.is_empty()))
 }
 
 /// `review` is the review's work and attempt, which stand for its issues, its text and its grants. Its
-/// [`outcome`] key would do too, but for making other limits pay for the verdicts again.
-pub fn verdicts(judge: &Guest, task: &Task, review: &StageId) -> Digest {
+/// [`outcome`] key would do too, but for making other limits pay for the verdicts again. `placed` are the
+/// issues, if placing their paths changed them.
+pub fn verdicts(judge: &Guest, task: &Task, review: &StageId, placed: Option<&[Issue]>) -> Digest {
     let comments: Vec<_> =
         task.comments.iter().map(|it| (&it.id, &it.body, &it.file, it.line, &it.severity, &it.hunk)).collect();
-    Digest::of_json(&("verdicts", plugin(judge), &task.info.input_digest, comments, review))
+    let key =
+        Digest::of_json(&("verdicts", plugin(&judge.identity, Some(judge)), &task.info.input_digest, comments, review));
+    let ranges: Vec<_> = task.comments.iter().map(|it| (it.end_line, it.on_old_side)).collect();
+    also(also(key, placed), Some(&ranges).filter(|ranges| ranges.iter().any(|range| *range != (None, false))))
+}
+
+/// Covers something that the first release didn't know, and leaves a key as it was without it.
+fn also(key: Digest, more: Option<impl Serialize>) -> Digest {
+    more.map_or_else(|| key.clone(), |more| Digest::of_json(&(&key, more)))
 }
 
 /// Whose a finished review is.

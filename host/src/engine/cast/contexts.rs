@@ -1,19 +1,14 @@
 //! What `--context` names: a frozen context, or a strategy with an optional token budget.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use anyhow::{Result, anyhow, ensure};
 
-use crate::sandbox::{Change, Guest};
-use crate::services::source::{SourceSpec, Sources};
+use crate::sandbox::Guest;
 use crate::storage::dataset::Dataset;
 use crate::storage::folder::manifest::ContextOrigin;
-use crate::values::task::Task;
 use crate::values::words::hinted;
 
 /// The context of every review that was made outside reviewbox.
-pub const EXTERNAL: &str = "external";
+const EXTERNAL: &str = "external";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Choice {
@@ -27,6 +22,7 @@ pub enum Choice {
 
 impl Choice {
     pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim();
         let spells = |name: &&str| {
             let rest = text.strip_prefix("config_").and_then(|rest| rest.split('_').next());
             rest.unwrap_or(text).eq_ignore_ascii_case(name) && !text.contains('.')
@@ -48,30 +44,29 @@ impl Choice {
     }
 
     /// The named contexts, or else the dataset's frozen ones, or else `diff`.
-    pub fn all(named: &[String], dataset: &Dataset) -> Result<Vec<Self>> {
+    pub fn for_dataset(named: &[String], dataset: &Dataset) -> Result<Vec<String>> {
         let frozen = dataset.frozen_contexts();
         let defaults = if frozen.is_empty() { vec!["diff".to_owned()] } else { frozen.clone() };
-        let mut choices = Vec::new();
-        for text in if named.is_empty() { &defaults } else { named } {
-            let choice = Self::parse(text.trim())?;
-            if let Self::Frozen(name) = choice
+        let named = if named.is_empty() { &defaults } else { named };
+        for text in named {
+            if let Self::Frozen(name) = Self::parse(text)?
                 && !frozen.iter().any(|has| has == name)
             {
                 let error = anyhow!("the dataset {} has no frozen context {name}", dataset.identity().name);
                 return Err(hinted(error, format!("`--context layered-{}` builds one like it", name.to_lowercase())));
             }
-            if !choices.contains(&choice) {
-                choices.push(choice);
-            }
         }
-        Ok(choices)
+        Ok(named.to_vec())
     }
 
-    /// `loaded` has each strategy's reference with its guest.
-    pub fn ready(&self, loaded: &BTreeMap<&str, &Guest>) -> Result<Context> {
+    /// With each of `budgets`, if it is a strategy that has none of its own.
+    pub(super) fn with_budgets(&self, budgets: &[u32]) -> Vec<Self> {
         match self {
-            Self::Frozen(name) => Ok(Context { name: (*name).to_owned(), maker: Maker::Frozen }),
-            Self::Strategy { reference, budget } => Context::of_strategy(loaded[reference.as_str()].clone(), *budget),
+            Self::Strategy { reference, budget: None } if !budgets.is_empty() => budgets
+                .iter()
+                .map(|&budget| Self::Strategy { reference: reference.clone(), budget: Some(budget) })
+                .collect(),
+            other => vec![other.clone()],
         }
     }
 }
@@ -91,15 +86,24 @@ pub enum Maker {
 }
 
 impl Context {
-    fn of_strategy(guest: Guest, budget: Option<u32>) -> Result<Self> {
+    pub fn external() -> Self {
+        Self { name: EXTERNAL.to_owned(), maker: Maker::External }
+    }
+
+    /// `variant` tells it from the same strategy with other settings.
+    pub fn of_strategy(guest: Guest, variant: &str, budget: Option<u32>) -> Result<Self> {
         let plugin = &guest.identity.name;
         let reserved = plugin.eq_ignore_ascii_case(EXTERNAL) || matches!(Choice::parse(plugin), Ok(Choice::Frozen(_)));
         ensure!(
             !reserved,
             "a context strategy can't be called {plugin}, which is another context's name; rename its file"
         );
-        let name = budget.map_or_else(|| plugin.clone(), |budget| format!("{plugin}@{budget}"));
+        let name = budget.map_or_else(|| format!("{plugin}{variant}"), |budget| format!("{plugin}{variant}@{budget}"));
         Ok(Self { name, maker: Maker::Strategy { guest: guest.into(), budget } })
+    }
+
+    pub fn guest(&self) -> Option<&Guest> {
+        if let Maker::Strategy { guest, .. } = &self.maker { Some(guest) } else { None }
     }
 
     pub fn origin(&self) -> ContextOrigin {
@@ -111,9 +115,4 @@ impl Context {
             }
         }
     }
-}
-
-/// The part of a task that a strategy may see.
-pub fn change(task: &Task, sources: &SourceSpec) -> Change {
-    Change { pull_request: task.pull_request.clone(), sources: Arc::new(Sources::of_task(task, sources)) }
 }

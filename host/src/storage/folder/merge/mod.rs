@@ -1,11 +1,13 @@
 //! Joins the folders of a sharded run into the folder that one run would have made.
 
+mod copies;
+
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use self::copies::Copies;
 use super::entry::{Entry, MANIFEST};
 use super::manifest::{Manifest, Shard};
 use super::{RunFolder, reference, store};
@@ -23,9 +25,7 @@ impl Shards {
     pub fn check(runs: &[PathBuf]) -> Result<Self> {
         let mut by_name: BTreeMap<String, Vec<Entry>> = BTreeMap::new();
         for run in runs {
-            let entries = super::entries(run)?;
-            ensure!(!entries.is_empty(), "{} is not a run folder: it has no entry with a manifest.json", run.display());
-            for entry in entries {
+            for entry in super::whole_entries(run)? {
                 let name = entry.path.file_name().unwrap_or_default();
                 ensure!(*name == *entry.manifest.name, "{} is not named as its manifest says", entry.path.display());
                 by_name.entry(entry.manifest.name.clone()).or_default().push(entry);
@@ -42,7 +42,7 @@ impl Shards {
         for (manifest, _) in &self.entries {
             let path = out.path.join(&manifest.name);
             let free = match Entry::open(&path)? {
-                Some(existing) => existing.manifest == *manifest,
+                Some(existing) => Manifest { prices: manifest.prices.clone(), ..existing.manifest } == *manifest,
                 None => files::list(&path)?.is_empty(),
             };
             if !free {
@@ -52,17 +52,20 @@ impl Shards {
                 ));
             }
         }
+        let mut copies = Copies::default();
         for run in self.runs.iter().filter(|run| run.join(store::FOLDER).exists()) {
-            copy_new(&run.join(store::FOLDER), &out.path.join(store::FOLDER), &[])?;
+            copies.add(&run.join(store::FOLDER), &out.path.join(store::FOLDER), &[store::BATCHES])?;
         }
+        let of_the_whole = [&[MANIFEST][..], &reference::REPORT_FILES].concat();
         for (manifest, parts) in &self.entries {
-            let entry = Entry { path: out.path.join(&manifest.name), manifest: manifest.clone() };
-            entry.save_manifest()?;
-            let of_the_whole = [&[MANIFEST][..], &reference::REPORT_FILES].concat();
-            parts.iter().try_for_each(|part| copy_new(&part.path, &entry.path, &of_the_whole))?;
-            reference::write_report(&entry)?;
+            parts.iter().try_for_each(|part| copies.add(&part.path, &out.path.join(&manifest.name), &of_the_whole))?;
         }
-        Ok(())
+        let whole =
+            |(manifest, _): &(Manifest, _)| Entry { path: out.path.join(&manifest.name), manifest: manifest.clone() };
+        let entries: Vec<Entry> = self.entries.iter().map(whole).collect();
+        entries.iter().try_for_each(Entry::save_manifest)?;
+        copies.write()?;
+        entries.iter().try_for_each(reference::write_report)
     }
 }
 
@@ -80,21 +83,26 @@ fn whole(parts: &[Entry]) -> Result<Manifest> {
         if (part.manifest.repeats, plan(part)) != (first.manifest.repeats, plan(first)) {
             differences.push("it plans other tasks, contexts or repeats".to_owned());
         }
+        if part.manifest.revision != first.manifest.revision {
+            differences
+                .push("another release began it; its command with `--replace` brings either up to date".to_owned());
+        }
         ensure!(differences.is_empty(), "{here} was not made as {there} was: {}", differences.join("; "));
         if let Some(twin) = by_index.insert(shard.index, part) {
             bail!("shard {shard} is there twice, in {} and in {here}", twin.path.display());
         }
-        if !part.is_complete()? {
-            return Err(hinted(
-                anyhow!("shard {shard}, in {here}, has unfinished records"),
-                "run that shard's command again",
-            ));
+        let (store, mut finished) = (part.store(), 0);
+        for record in part.records()? {
+            let record = record?;
+            finished += usize::from(record.is_finished());
+            store.check_holds(&record.stored).map_err(|error| {
+                hinted(error.context(format!("shard {shard} lacks stored work")), "copy its whole run folder")
+            })?;
         }
-        let store = part.store();
-        let held = part.records()?.try_for_each(|record| store.check_holds(&record?.stored));
-        held.map_err(|error| {
-            hinted(error.context(format!("shard {shard} lacks stored work")), "copy its whole run folder")
-        })?;
+        if finished != part.planned_records() {
+            let error = anyhow!("shard {shard}, in {here}, has unfinished records");
+            return Err(hinted(error, "run that shard's command again"));
+        }
     }
     match (1..=count).find(|index| !by_index.contains_key(index)) {
         Some(index) => bail!("shard {} is missing", Shard { index, count }),
@@ -104,26 +112,4 @@ fn whole(parts: &[Entry]) -> Result<Manifest> {
 
 fn plan(part: &Entry) -> BTreeMap<&String, impl PartialEq> {
     part.manifest.contexts.iter().map(|context| (&context.name, &context.tasks)).collect()
-}
-
-/// Copies the files that the target lacks. One that it has must be the same.
-fn copy_new(from: &Path, to: &Path, except: &[&str]) -> Result<()> {
-    files::walk(from, &mut |path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if name.starts_with('.') || except.contains(&&*name) {
-            return Ok(());
-        }
-        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let target = to.join(path.strip_prefix(from)?);
-        if !target.exists() {
-            return files::write(&target, bytes);
-        }
-        ensure!(
-            fs::read(&target).is_ok_and(|there| there == bytes),
-            "{} differs from {}",
-            path.display(),
-            target.display()
-        );
-        Ok(())
-    })
 }

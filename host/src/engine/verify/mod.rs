@@ -1,12 +1,11 @@
 //! Checks a run folder by making it again from its store, with no network.
 //!
-//! `replay` runs each plugin against its recorded host calls. The records are then scored and
+//! A `replayer` runs each plugin against its recorded host calls. The records are then scored and
 //! written into a scratch folder, which `compare` holds against the real one.
 
 mod compare;
-mod replay;
+mod replayer;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,9 +14,9 @@ use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
 use self::compare::Folders;
-pub use self::replay::Replayed;
-use self::replay::{Replayer, Seen};
-use super::assemble::{Outcomes, assemble};
+use self::replayer::Replayer;
+use super::Engine;
+use super::pipeline::{Replayed, Seen};
 use crate::report;
 use crate::services::embed::Embedder;
 use crate::storage::dataset::Dataset;
@@ -26,7 +25,6 @@ use crate::storage::folder::entry::Entry;
 use crate::storage::folder::record::Record;
 use crate::storage::folder::store::Store;
 use crate::storage::folder::{self, SUMMARY, reference};
-use crate::values::identity::Identity;
 use crate::values::progress::Progress;
 use crate::values::words::{hinted, one_line};
 
@@ -42,6 +40,8 @@ pub struct Findings {
     pub replayed: usize,
     /// Plugin runs that ended at `--timeout`, which no replay can be sure to repeat.
     pub timed_out: usize,
+    /// Reviews by commands, which can't be replayed. What follows from them is checked.
+    pub commands: usize,
     pub differences: Vec<Difference>,
 }
 
@@ -52,10 +52,11 @@ pub struct Difference {
     pub cause: String,
 }
 
-pub struct Verifier {
+pub struct Verifier<'a> {
+    engine: &'a Engine,
     run: PathBuf,
     entries: Vec<Entry>,
-    embedders: BTreeMap<String, Embedder>,
+    model: String,
 }
 
 /// Which records to replay. None matches all.
@@ -66,37 +67,35 @@ pub struct Filter {
     pub repeat: Option<u32>,
 }
 
-impl Verifier {
+impl<'a> Verifier<'a> {
     /// `model` is the embedder to use for entries that were not scored with `lexical`.
-    pub async fn open(run: &Path, model: &str) -> Result<Self> {
-        let entries = folder::entries(run)?;
-        ensure!(!entries.is_empty(), "{} is not a run folder: it has no entry with a manifest.json", run.display());
-        let mut embedders = BTreeMap::new();
-        for Identity { name, .. } in entries.iter().map(|entry| &entry.manifest.embedder) {
-            if !embedders.contains_key(name) {
-                embedders.insert(name.clone(), Embedder::open(if name == "lexical" { name } else { model }).await?);
-            }
-        }
-        Ok(Self { run: run.to_owned(), entries, embedders })
+    pub fn open(engine: &'a Engine, run: &Path, model: &str) -> Result<Self> {
+        Ok(Self { engine, run: run.to_owned(), entries: folder::whole_entries(run)?, model: model.to_owned() })
     }
 
     /// With a dataset, also checks that the stored tasks and frozen contexts are really its own.
     pub async fn verify(&self, dataset: Option<Arc<Dataset>>) -> Result<Findings> {
         let scratch = tempfile::tempdir()?;
         let mut findings = Findings::default();
-        let seen = Arc::new(Seen::default());
+        let seen = Seen::new(false);
         for entry in &self.entries {
             let name = PathBuf::from(entry.path.file_name().unwrap_or_default());
             let copy = Entry { path: scratch.path().join(&name), manifest: entry.manifest.clone() };
             copy.save_manifest()?;
+            // An embedder that can't be had is no fault of the folder.
+            self.embedder(entry).await?;
             match self.replayer(entry, dataset.clone(), seen.clone()).await {
                 Ok(replayer) => self.remake(entry, Arc::new(replayer), &copy, &mut findings).await?,
                 Err(error) => findings.differences.push(Difference { file: name, cause: one_line(&error) }),
             }
         }
-        findings.incomplete_entries = self.entries.len().saturating_sub(report::finish(scratch.path())?.len());
-        let folders = Folders { stored: &self.run, remade: scratch.path(), whole: findings.differences.is_empty() };
+        findings.incomplete_entries =
+            self.entries.len().saturating_sub(report::finish_replay(scratch.path(), &self.run)?.len());
+        let whole = findings.differences.is_empty();
         for name in files::list(scratch.path())?.iter().filter_map(|path| path.file_name()) {
+            let is_in = |entry: &&Entry| name == SUMMARY || entry.path.ends_with(name);
+            let older = self.entries.iter().filter(is_in).any(|entry| entry.manifest.revision == 0);
+            let folders = Folders { stored: &self.run, remade: scratch.path(), whole, older };
             folders.compare(Path::new(name), &mut findings.differences);
         }
         let is_ours = |path: &PathBuf| self.entries.iter().any(|entry| entry.path == *path);
@@ -107,7 +106,7 @@ impl Verifier {
         for (file, cause) in Store::of_run(&self.run).damaged_files()? {
             findings.differences.push(Difference { file: self.relative(&file), cause });
         }
-        (findings.replayed, findings.timed_out) = seen.counts();
+        [findings.replayed, findings.timed_out, findings.commands] = seen.counts();
         findings.differences.sort();
         // A summary differs because of its parts, so those come first.
         findings.differences.sort_by_key(|difference| difference.file == Path::new(SUMMARY));
@@ -120,13 +119,13 @@ impl Verifier {
         for entry in
             self.entries.iter().filter(|entry| filter.entry.as_ref().is_none_or(|name| *name == entry.manifest.name))
         {
-            let replayer = Arc::new(self.replayer(entry, None, Arc::new(Seen::repeating_all())).await?);
+            let replayer = Arc::new(self.replayer(entry, None, Seen::new(true)).await?);
             for path in entry.record_files()? {
                 let record: Record = files::read_json(&path)?;
                 if filter.matches(&record) {
                     let replayer = replayer.clone();
                     let replayed = tokio::task::spawn_blocking(move || replayer.replay(&record)).await?;
-                    replays.push((self.relative(&path), replayed.map(|chain| chain.stages)));
+                    replays.push((self.relative(&path), replayed.map(|(_, trail)| trail.replays)));
                 }
             }
         }
@@ -140,7 +139,7 @@ impl Verifier {
             !manifest.rescored,
             "it was made by `reviewbox score`, so it has no calls to replay; verify its original"
         );
-        let embedder = self.embedders[&manifest.embedder.name].clone();
+        let embedder = self.embedder(entry).await?;
         if embedder.identity().digest != manifest.embedder.digest {
             let error = anyhow!("it was scored with another embedder, {}", manifest.embedder.name);
             return Err(hinted(error, "give that model's folder with `--embedder`"));
@@ -148,7 +147,7 @@ impl Verifier {
         if let Some(dataset) = &dataset {
             ensure!(dataset.identity().digest == manifest.dataset.digest, "it was made from another dataset");
         }
-        Replayer::load(entry, embedder, dataset, seen).await
+        Replayer::load(self.engine, entry, embedder, dataset, seen).await
     }
 
     async fn remake(
@@ -163,7 +162,9 @@ impl Verifier {
         let copy = Arc::new(copy.clone());
         let remake = |path: PathBuf| {
             let (replayer, copy) = (replayer.clone(), copy.clone());
-            tokio::task::spawn_blocking(move || (remake_record(&path, &replayer, &copy), path))
+            tokio::task::spawn_blocking(move || {
+                (files::read_json(&path).and_then(|record| replayer.remake(&record, &copy)), path)
+            })
         };
         let mut results = stream::iter(paths).map(remake).buffer_unordered(WIDTH);
         while let Some((result, path)) = results.next().await.transpose()? {
@@ -176,17 +177,14 @@ impl Verifier {
         reference::write_report(&copy)
     }
 
+    async fn embedder(&self, entry: &Entry) -> Result<Embedder> {
+        let name = &entry.manifest.embedder.name;
+        self.engine.embedder(if name == "lexical" { name } else { &self.model }).await
+    }
+
     fn relative(&self, path: &Path) -> PathBuf {
         path.strip_prefix(&self.run).unwrap_or(path).to_owned()
     }
-}
-
-fn remake_record(path: &Path, replayer: &Replayer, copy: &Entry) -> Result<()> {
-    let record: Record = files::read_json(path)?;
-    let chain = replayer.replay(&record)?;
-    chain.stages.iter().try_for_each(Replayed::check)?;
-    let outcomes = Outcomes::read(&replayer.store, &chain.trail.stored)?;
-    assemble(&replayer.embedder, &chain.task, chain.trail, outcomes)?.write(copy, &chain.task)
 }
 
 impl Filter {

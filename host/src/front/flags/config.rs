@@ -1,4 +1,4 @@
-//! `run --config FILE`: a TOML file of flags. It is turned into arguments, so it can't drift from them.
+//! `--config FILE`: a TOML file of flags. It is turned into arguments, so it can't drift from them.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -13,15 +13,15 @@ use crate::values::words::hinted;
 
 /// Adds the file's options to the arguments. A flag on the command line replaces the file's, but
 /// for `--set` and `--price`, where it replaces only the same setting or model's.
-pub fn expand(mut cli: Command, mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
+pub fn expand(mut cli: Command, command: &str, mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
     let matches = cli.try_get_matches_from_mut(&arguments).unwrap_or_else(|error| error.exit());
-    let Some((run, given)) = cli.find_subcommand("run").zip(matches.subcommand_matches("run")) else {
+    let Some((run, given)) = cli.find_subcommand(command).zip(matches.subcommand_matches(command)) else {
         return Ok(arguments);
     };
     let Some(path) = given.get_one::<PathBuf>("config") else { return Ok(arguments) };
     let text = input::read_text(path)?;
     let from_file = flags(&text, run, given).with_context(|| format!("cannot use {}", path.display()))?;
-    let after_command = arguments.iter().position(|argument| argument == "run").map_or(0, |at| at + 1);
+    let after_command = arguments.iter().position(|argument| argument == command).map_or(0, |at| at + 1);
     arguments.splice(after_command..after_command, from_file.into_iter().map(Into::into));
     if let Err(error) = cli.try_get_matches_from_mut(&arguments) {
         let message = error.to_string();
@@ -41,7 +41,7 @@ fn flags(text: &str, run: &Command, given: &ArgMatches) -> Result<Vec<String>> {
         let Some(flag) = run.get_arguments().find(|flag| name != "config" && is_called(flag, &name)) else {
             return Err(hinted(
                 anyhow!("there is no option `{key}`"),
-                "the keys are the flags of `reviewbox run --help`",
+                format!("the keys are the flags of `{} --help`", run.get_bin_name().unwrap_or(run.get_name())),
             ));
         };
         if !["set", "price"].contains(&name.as_str())

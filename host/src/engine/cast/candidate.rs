@@ -1,0 +1,66 @@
+//! What each `--reviewer`, `--judge` and `--context` turns out to be, and which models it takes.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+
+use super::grants::Taker;
+use crate::services::models::{Chosen, Model};
+use crate::services::plugin::metadata::Capability;
+use crate::services::plugin::{Plugin, Role, oci};
+use crate::values::words::hinted;
+
+pub struct Candidate {
+    pub role: Role,
+    pub reference: String,
+    pub name: String,
+    pub found: Found,
+}
+
+pub enum Found {
+    Component(Plugin),
+    /// It is there and can't be used, which is no reason to stop the others.
+    Broken(anyhow::Error),
+}
+
+impl Candidate {
+    /// One of `stand_ins` takes the place of the built-in with its name.
+    pub async fn find(role: Role, reference: &str, stand_ins: &[Plugin], max_bytes: u64) -> Result<Self> {
+        let stand_in = stand_ins.iter().find(|plugin| plugin.role == role && plugin.name == reference);
+        let plugin = match stand_in {
+            Some(plugin) => Ok(plugin.clone()),
+            None => Plugin::find(reference, Some(role), max_bytes).await,
+        };
+        let (name, found) = match plugin {
+            Ok(plugin) => (plugin.name.clone(), Found::Component(plugin)),
+            // A name that leads nowhere is a slip on the command line.
+            Err(error) if !Path::new(reference).exists() && !reference.starts_with(oci::SCHEME) => return Err(error),
+            Err(error) => {
+                (Path::new(reference).file_stem().unwrap_or_default().to_string_lossy().into(), Found::Broken(error))
+            }
+        };
+        Ok(Self { role, reference: reference.to_owned(), name, found })
+    }
+
+    pub fn taker(&self) -> Taker<'_> {
+        let metadata = if let Found::Component(plugin) = &self.found { plugin.metadata.as_ref() } else { None };
+        Taker { name: &self.name, role: self.role, metadata, is_command: false }
+    }
+
+    /// The models that it runs with, each making an entry.
+    pub fn models<'a>(&self, chosen: &'a Chosen) -> Result<&'a [Model]> {
+        let (flag, models) = match self.role {
+            Role::Reviewer => ("--model", chosen.reviewers.as_slice()),
+            Role::Judge => ("--judge-model", chosen.judge.as_slice()),
+            Role::Context => ("--context-model", chosen.context.as_slice()),
+        };
+        match &self.found {
+            Found::Component(plugin) if models.is_empty() && plugin.declares(Capability::Llm) => {
+                let error = anyhow!("the {} {} needs a model", self.role, self.name);
+                Err(hinted(error, format!("name one, as in `{flag} openai/gpt-4o-mini`")))
+            }
+            Found::Component(plugin) if !plugin.asks_for(Capability::Llm) => Ok(&[]),
+            _ => Ok(models),
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Who takes part in a command: contexts, reviewers and judges, each found, granted and compiled.
+//!
+//! Every reference becomes a `candidate`, and gets its `grants`. It then joins the [`Cast`] once for each of
+//! its models and each combination of its settings.
+
+mod candidate;
+pub mod contexts;
+mod grants;
+mod reviewer;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use futures_util::future::join_all;
+use serde::{Deserialize, Serialize};
+
+use self::candidate::{Candidate, Found};
+use self::contexts::{Choice, Context, Maker};
+use self::grants::Given;
+pub use self::grants::GrantSpec;
+pub use self::reviewer::Reviewer;
+use super::Engine;
+use crate::sandbox::limits::{self, Limits};
+use crate::sandbox::{Grant, Guest, Sandbox};
+use crate::services::models::{Chosen, Model, ModelSpec};
+use crate::services::plugin::metadata::Capability;
+use crate::services::plugin::{Plugin, Role};
+use crate::values::words::hinted;
+
+/// Plugins go by a built-in's name, a file or an `oci://` reference.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CastSpec {
+    pub contexts: Vec<String>,
+    /// In tokens. Each strategy without a budget of its own takes part once with each.
+    pub budgets: Vec<u32>,
+    pub reviewers: Vec<String>,
+    pub judges: Vec<String>,
+    pub models: ModelSpec,
+    pub grants: GrantSpec,
+    pub limits: limits::Given,
+    /// `mpnet`, which is the default, `lexical` or a model's folder.
+    pub embedder: Option<String>,
+}
+
+impl CastSpec {
+    pub fn embedder(&self) -> &str {
+        self.embedder.as_deref().unwrap_or("mpnet")
+    }
+}
+
+/// What a cast depends on besides its spec.
+#[derive(Default)]
+pub struct Setting {
+    /// Older builds of built-in plugins, to use in their place.
+    pub stand_ins: Vec<Plugin>,
+    /// What no command may be shown.
+    pub hidden: Vec<PathBuf>,
+    /// Needs no key and downloads no embedder.
+    pub is_dry: bool,
+}
+
+pub struct Cast {
+    pub sandbox: Arc<Sandbox>,
+    pub contexts: Vec<Context>,
+    /// Each with the words that tell it from the same plugin with other settings.
+    pub reviewers: Vec<(Reviewer, String)>,
+    pub judges: Vec<(Guest, String)>,
+    pub plugins: Vec<Plugin>,
+    /// Why a reviewer or a judge takes no part.
+    pub left_out: Vec<anyhow::Error>,
+}
+
+/// A candidate under one model and one combination of settings.
+enum Member {
+    Guest(Guest),
+}
+
+impl Engine {
+    /// The cast of a command that tries plugins outside a run. Each of them must load.
+    pub async fn solo(&self, spec: &CastSpec) -> Result<Cast> {
+        let models = spec.models.resolve_with(&self.providers)?;
+        ensure!(models.reviewers.len() <= 1, "this command takes one model");
+        let mut cast = self.cast(spec, &models, &Setting::default()).await?;
+        ensure!(cast.reviewers.len().max(cast.judges.len()) <= 1, "this command takes one value of a setting");
+        cast.left_out.pop().map_or(Ok(cast), Err)
+    }
+
+    pub(super) async fn cast(&self, spec: &CastSpec, models: &Chosen, setting: &Setting) -> Result<Cast> {
+        limits::check(&spec.limits)?;
+        let sandbox = Sandbox::new(&self.machine, Limits::from_map(&spec.limits));
+        let choices = choices(spec)?;
+        let candidates = find_all(spec, &choices, setting, sandbox.limits.max_plugin_size).await?;
+        let given = spec.grants.resolve(&candidates.iter().map(Candidate::taker).collect::<Vec<_>>())?;
+        let models = candidates.iter().map(|candidate| candidate.models(models)).collect::<Result<Vec<_>>>()?;
+        if !setting.is_dry {
+            models.iter().copied().flatten().try_for_each(Model::check_key)?;
+        }
+        let mut loading = Vec::new();
+        for ((candidate, given), models) in candidates.iter().zip(&given).zip(models) {
+            loading.push(self.load(&sandbox, (candidate, given, models), spec, setting));
+        }
+        let loaded = join_all(loading).await;
+
+        let (contexts, reviewers, judges, plugins, left_out) = Default::default();
+        let mut cast = Cast { sandbox, contexts, reviewers, judges, plugins, left_out };
+        let (mut strategies, mut lacking) = (Vec::new(), Vec::new());
+        for (Candidate { role, reference, found, .. }, members) in candidates.into_iter().zip(loaded) {
+            let members = match (found, members?) {
+                (Found::Broken(error), _) | (_, Err(error)) => {
+                    lacking.push((role, error));
+                    continue;
+                }
+                (Found::Component(plugin), Ok(members)) => {
+                    cast.plugins.push(plugin);
+                    members
+                }
+            };
+            for (member, variant) in members {
+                match (role, member) {
+                    (Role::Reviewer, Member::Guest(guest)) => {
+                        cast.reviewers.push((Reviewer::Component(guest), variant))
+                    }
+                    (Role::Judge, Member::Guest(guest)) => cast.judges.push((guest, variant)),
+                    (Role::Context, Member::Guest(guest)) => strategies.push((reference.clone(), guest, variant)),
+                }
+            }
+        }
+        for (role, error) in lacking {
+            // Every entry needs every context.
+            let others = [cast.reviewers.len(), cast.judges.len(), 0][role as usize];
+            if others == 0 {
+                return Err(error);
+            }
+            cast.left_out.push(error);
+        }
+        cast.contexts = ready_contexts(&choices, &strategies)?;
+        Ok(cast)
+    }
+
+    /// The inner error is the candidate's own.
+    async fn load(
+        &self,
+        sandbox: &Arc<Sandbox>,
+        (candidate, given, models): (&Candidate, &Given, &[Model]),
+        spec: &CastSpec,
+        setting: &Setting,
+    ) -> Result<Result<Vec<(Member, String)>>> {
+        let models: Vec<Option<&Model>> =
+            if models.is_empty() { vec![None] } else { models.iter().map(Some).collect() };
+        let mut members = Vec::new();
+        match &candidate.found {
+            Found::Broken(_) => {}
+            Found::Component(plugin) => {
+                let compiled = match sandbox.compile(plugin).await {
+                    Ok(compiled) => compiled,
+                    Err(error) => return Ok(Err(error)),
+                };
+                let mut grant = Grant { source: given.source, network: given.network()?, ..Grant::default() };
+                if plugin.asks_for(Capability::Embed) && !setting.is_dry {
+                    grant.embedder = Some(self.embedder(spec.embedder()).await?);
+                }
+                for (variant, settings) in given.variants()? {
+                    for model in &models {
+                        let embedder = grant.embedder.as_ref().map(|embedder| embedder.with_own_line());
+                        let grant =
+                            Grant { settings: settings.clone(), model: model.cloned(), embedder, ..grant.clone() };
+                        members.push((Member::Guest(sandbox.guest(plugin, &compiled, grant)), variant.clone()));
+                    }
+                }
+            }
+        }
+        Ok(Ok(members))
+    }
+}
+
+fn choices(spec: &CastSpec) -> Result<Vec<Choice>> {
+    ensure!(!spec.budgets.contains(&0), "--budget is a whole number of tokens, from 1");
+    let (mut choices, mut took_budget) = (Vec::new(), spec.budgets.is_empty());
+    for text in &spec.contexts {
+        let named = Choice::parse(text)?;
+        for choice in named.with_budgets(&spec.budgets) {
+            took_budget |= choice != named;
+            if !choices.contains(&choice) {
+                choices.push(choice);
+            }
+        }
+    }
+    ensure!(took_budget, "--budget is for context strategies without a budget of their own, and there is none");
+    Ok(choices)
+}
+
+/// Each plugin of the spec, once.
+async fn find_all(spec: &CastSpec, choices: &[Choice], setting: &Setting, max_bytes: u64) -> Result<Vec<Candidate>> {
+    let mut references: Vec<(Role, &String)> = spec.reviewers.iter().map(|it| (Role::Reviewer, it)).collect();
+    references.extend(spec.judges.iter().map(|it| (Role::Judge, it)));
+    for choice in choices {
+        if let Choice::Strategy { reference, .. } = choice {
+            references.push((Role::Context, reference));
+        }
+    }
+    let (mut candidates, mut seen) = (Vec::<Candidate>::new(), BTreeSet::new());
+    references.retain(|reference| seen.insert(*reference));
+    for (role, reference) in references {
+        let new = Candidate::find(role, reference, &setting.stand_ins, max_bytes).await?;
+        if candidates.iter().any(|other| other.role == role && other.name.eq_ignore_ascii_case(&new.name)) {
+            let error = anyhow!("{reference} is the second {} called {}", role.noun(), new.name);
+            return Err(hinted(error, "rename its file, or run it on its own with `--name`"));
+        }
+        candidates.push(new);
+    }
+    Ok(candidates)
+}
+
+fn ready_contexts(choices: &[Choice], strategies: &[(String, Guest, String)]) -> Result<Vec<Context>> {
+    let mut contexts = Vec::new();
+    for choice in choices {
+        match choice {
+            Choice::Frozen(name) => contexts.push(Context { name: (*name).to_owned(), maker: Maker::Frozen }),
+            Choice::Strategy { reference, budget } => {
+                for (_, guest, variant) in strategies.iter().filter(|(loaded, ..)| loaded == reference) {
+                    contexts.push(Context::of_strategy(guest.clone(), variant, *budget)?);
+                }
+            }
+        }
+    }
+    Ok(contexts)
+}
+
+impl Cast {
+    /// Every model that takes part, with the role that has it.
+    pub fn models(&self) -> impl Iterator<Item = (Role, &Model)> {
+        let contexts = self.contexts.iter().filter_map(|context| Some((Role::Context, context.guest()?.model()?)));
+        let reviewers = self.reviewers.iter().filter_map(|(reviewer, _)| Some((Role::Reviewer, reviewer.model()?)));
+        contexts.chain(reviewers).chain(self.judges.iter().filter_map(|(judge, _)| Some((Role::Judge, judge.model()?))))
+    }
+}

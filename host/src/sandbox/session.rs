@@ -1,0 +1,55 @@
+//! One go of a component or a command at one input: its meter, its tape and its line, and then its blame.
+
+use std::sync::Arc;
+
+use super::limits::Limits;
+use super::llm::Line;
+use super::meter::{Meter, Stop};
+use super::{Ending, Interruption, Outcome, Sandbox, Tape, abridge};
+use crate::services::models::Model;
+use crate::values::identity::{PluginUse, Role};
+
+/// Starts and ends on one thread, whose processor time it counts.
+pub struct Session {
+    pub meter: Arc<Meter>,
+    pub line: Arc<Line>,
+}
+
+impl Session {
+    pub fn start(
+        sandbox: &Arc<Sandbox>,
+        limits: Limits,
+        (role, who): (Role, &PluginUse),
+        model: Option<&Model>,
+        tape: Tape,
+    ) -> Self {
+        let (meter, model) = (Arc::new(Meter::start(limits)), (who.model.clone(), model.cloned()));
+        let (sandbox, tape, tally) = (sandbox.clone(), Arc::new(tape), <_>::default());
+        Self { line: Arc::new(Line { sandbox, meter: meter.clone(), tape, role, model, tally }), meter }
+    }
+
+    pub fn is_halted(&self) -> bool {
+        self.line.sandbox.is_halted()
+    }
+
+    /// `result` is a value or the plugin's fault in words. What the meter saw outranks it.
+    pub fn finish<T>(self, result: Result<T, String>) -> Result<Outcome<T>, Interruption> {
+        let mut usage = std::mem::take(&mut self.line.tally().usage);
+        usage.latency_ms += self.meter.time_used().as_secs_f64() * 1e3;
+        let readings = std::mem::take(&mut *self.meter.readings());
+        let timed_out = matches!(readings.stop, Some(Stop::TimedOut));
+        let result = match readings.stop {
+            Some(Stop::Interrupted(interruption)) => return Err(interruption),
+            Some(Stop::TimedOut) => Err(self.meter.limits.breach("ran out of time", "timeout")),
+            Some(Stop::Failed(cause)) => Err(cause),
+            None => result.map_err(|fault| abridge(&fault)),
+        };
+        let failed = |cause| {
+            let cause = readings.refusals.iter().fold(cause, |cause, refusal| format!("{cause}; it {refusal}"));
+            Ending::Failed { cause, timed_out }
+        };
+        let ending = result.map_or_else(failed, Ending::Returned);
+        let log = String::from_utf8_lossy(&readings.log).into_owned();
+        Ok(Outcome { ending, log, refusals: readings.refusals, usage, calls: self.line.tape.calls(), input: None })
+    }
+}

@@ -1,0 +1,1 @@
+//! Tests of the submission service that need other programs.
