@@ -1,6 +1,8 @@
 //! `dataset build`, against a loopback server that speaks GitHub's shapes.
 
+mod bots;
 mod github;
+mod gitlab;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -16,7 +18,12 @@ const WINDOW: &str = "--since 2025-01-01 --until 2025-06-30";
 
 fn build(scratch: &Scratch, server: &Server, arguments: &str) -> Output {
     let arguments = format!("dataset build --api-url {}/api/v3 --out data {WINDOW} {arguments}", server.url());
-    Output::of(scratch.command(&arguments).env("GITHUB_TOKEN", "secret-token"))
+    Output::of(
+        scratch
+            .command(&arguments)
+            .env("GITHUB_TOKEN", "for-github.com")
+            .env("GITHUB_ENTERPRISE_TOKEN", "secret-token"),
+    )
 }
 
 fn rows(scratch: &Scratch) -> Vec<Value> {
@@ -284,10 +291,21 @@ fn the_token_stays_with_the_named_server() {
 }
 
 #[test]
+fn the_token_for_github_com_goes_to_no_other_server() {
+    let (scratch, server) = (Scratch::new(), serve(Vec::new()));
+    let mut command = scratch.command(&format!("dataset build acme/typo --api-url {}/api/v3", server.url()));
+    Output::of(command.env("GH_TOKEN", "a").env("GITHUB_TOKEN", "b"))
+        .exits(1)
+        .says("GITHUB_ENTERPRISE_TOKEN is not set");
+    assert_eq!(server.requests()[0].headers.get("authorization"), None);
+}
+
+#[test]
 fn bad_usage_is_named() {
     let server = Server::start(|_| Response::json(401, &json!({"message": "Bad credentials"})));
     let scratch = Scratch::new();
-    build(&scratch, &server, "acme/shop").exits(2).says("Bad credentials").says("GITHUB_TOKEN");
+    build(&scratch, &server, "acme/shop").exits(2).says("Bad credentials").says("GITHUB_ENTERPRISE_TOKEN");
+    build(&scratch, &server, "acme/shop/cart").exits(2).says("expected a name such as");
     build(&scratch, &server, "acme/..").exits(2).says("expected a name such as");
     build(&scratch, &server, "acme/shop --min-rvs 30").exits(2).says("from 0 to 1");
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use reviewbox_sdk::Diff;
 
 use super::Settings;
-use super::github::wire::{Pull, ReviewComment, login};
+use super::forge::wire::{Pull, ReviewComment, login};
 use super::rubric::{self, Exclusion};
 use crate::values::task::DIFFICULTIES;
 
@@ -81,11 +81,11 @@ pub fn line(comment: &ReviewComment) -> Option<u32> {
     let end_of_hunk = || Some(Diff::parse(comment.diff_hunk.as_deref()?).lines().last()?.number);
     match comment.subject_type.as_deref() {
         Some("file") => None,
-        _ if is_on_old_side(comment) => end_of_hunk(),
+        _ if is_on_old_side(comment) => end_of_hunk().or(comment.original_line),
         _ => comment.original_line.or_else(end_of_hunk),
     }
 }
 
-fn is_on_old_side(comment: &ReviewComment) -> bool {
+pub fn is_on_old_side(comment: &ReviewComment) -> bool {
     comment.side.as_deref() == Some("LEFT")
 }

@@ -9,8 +9,8 @@ use reviewbox_sdk::diff::LineKind;
 
 use super::change::Change;
 use super::discussion::Discussion;
-use super::github::GitHub;
-use super::github::wire::{Pull, Repository, login};
+use super::forge::Forge;
+use super::forge::wire::{Pull, Repository, login};
 use super::ledger::Reason;
 use super::quality::{self, PullFacts};
 use super::rubric::{self, Exclusion};
@@ -39,7 +39,7 @@ pub fn by_listing(pull: &Pull, window: Window, settings: &Settings) -> Result<()
 }
 
 pub async fn by_content<'a>(
-    github: &mut GitHub,
+    forge: &mut Forge,
     repository: &'a Repository,
     pull: &'a Pull,
     discussion: Discussion,
@@ -47,11 +47,12 @@ pub async fn by_content<'a>(
 ) -> Result<Candidate<'a>> {
     by_discussion(&discussion, settings)?;
     let repo = &repository.full_name;
-    let change = Change::fetch(github, repo, &pull.base.sha, &discussion.commit, settings.max_diff_bytes).await?;
+    let base = discussion.ground_truth().find_map(|comment| comment.base.as_ref()).unwrap_or(&pull.base.sha);
+    let change = forge.change(repo, base, &discussion.commit, settings.max_diff_bytes).await?;
     let diff = Diff::parse(&change.diff);
     by_diff(pull, &diff)?;
 
-    let reviews = github.reviews(repo, pull.number).await?;
+    let reviews = forge.reviews(repo, pull.number).await?;
     let by_people = reviews.iter().filter(|review| !rubric::is_bot(review.user.as_ref(), settings));
     let facts = PullFacts {
         comments: discussion.ground_truth().count(),

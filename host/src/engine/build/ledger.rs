@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Settings;
+use super::bots::BotOutcome;
 use super::quality::Rqs;
 use super::rubric::Exclusion;
 use crate::values::digest::Digest;
@@ -78,6 +79,8 @@ pub struct Ledger {
     pub files_digest: Option<Digest>,
     pub tasks: usize,
     pub split: Option<String>,
+    /// The review bots whose comments were kept.
+    pub bots: Vec<BotOutcome>,
     pub settings: Settings,
     /// How many pull requests each filter dropped.
     pub funnel: BTreeMap<Reason, usize>,

@@ -1,14 +1,16 @@
-//! `dataset build`: a dataset from GitHub, by the paper's method.
+//! `dataset build`: a dataset from GitHub or GitLab, by the paper's method.
 //!
 //! A repository must reach a `quality` score, and each of its pull requests pass the `filters`,
 //! which take ground truth from the `discussion` by the `rubric`. What is kept is written as `rows`,
-//! `sources` and frozen contexts into `staging`. The `ledger` records every decision.
+//! `sources` and frozen contexts into `staging`. The `ledger` records every decision, and `bots` keeps
+//! what review bots said.
 
+pub mod bots;
 mod change;
 mod contexts;
 mod discussion;
 mod filters;
-mod github;
+mod forge;
 mod kinds;
 pub mod ledger;
 mod quality;
@@ -27,10 +29,11 @@ use anyhow::Result;
 use serde_json::json;
 use url::Url;
 
+use self::bots::Bots;
 use self::contexts::Strategies;
-use self::github::GitHub;
-pub use self::github::Outage;
-use self::github::wire::Repository;
+use self::forge::Forge;
+use self::forge::wire::Repository;
+pub use self::forge::{Host, Outage};
 use self::ledger::{Ledger, Reason, RepositoryOutcome};
 pub use self::settings::Settings;
 use self::settings::Window;
@@ -53,21 +56,18 @@ pub struct BuildSpec {
 struct Builder {
     args: BuildSpec,
     window: Window,
-    github: GitHub,
+    forge: Forge,
     staging: Staging,
     strategies: Strategies,
+    bots: Bots,
 }
 
 pub async fn build(mut args: BuildSpec) -> Result<Ledger> {
     let window = args.settings.fix_window()?;
     let staging = Staging::open(&args.out, args.refresh)?;
-    let github = GitHub::new(&args.api_url, args.retries, staging.answers.clone())?;
-    if staging.answers.exists() {
-        tracing::info!("using the answers that GitHub gave an earlier build here; `--refresh` asks again");
-    } else if !github.has_token() {
-        tracing::warn!("GITHUB_TOKEN is not set, and without a token GitHub allows 60 requests an hour");
-    }
-    let mut builder = Builder { args, window, github, staging, strategies: Strategies::load().await? };
+    let forge = Forge::new(&args.api_url, args.retries, staging.answers.clone())?;
+    let mut builder =
+        Builder { args, window, forge, staging, strategies: Strategies::load().await?, bots: Bots::default() };
     let (found, mut outcomes) = builder.look_up().await?;
     for repository in &found {
         outcomes.push(builder.repository(repository, &id_prefix(repository, &found)).await?);
@@ -89,7 +89,7 @@ impl Builder {
     async fn look_up(&mut self) -> Result<(Vec<Repository>, Vec<RepositoryOutcome>)> {
         let (mut found, mut missing) = (Vec::<Repository>::new(), Vec::new());
         for name in &self.args.repositories {
-            match self.github.repository(name).await? {
+            match self.forge.repository(name).await? {
                 Some(repository) if found.iter().any(|other| other.full_name == repository.full_name) => {}
                 Some(repository) => found.push(repository),
                 None => {
@@ -108,7 +108,7 @@ impl Builder {
     }
 
     async fn finish(self, repositories: Vec<RepositoryOutcome>) -> Result<Ledger> {
-        let Self { args: BuildSpec { settings, out, .. }, staging, .. } = self;
+        let Self { args: BuildSpec { settings, out, .. }, staging, bots, .. } = self;
         let mut funnel = BTreeMap::new();
         for dropped in repositories.iter().flat_map(|repo| &repo.pull_requests).filter_map(|pull| pull.dropped.as_ref())
         {
@@ -123,6 +123,7 @@ impl Builder {
             files_digest: None,
             tasks,
             split: None,
+            bots: Vec::new(),
             settings,
             funnel,
             repositories,
@@ -137,8 +138,9 @@ impl Builder {
         let ids = split::draw(dataset.tasks(), ledger.settings.split_size, ledger.settings.seed);
         let split = format!("eval_{}", ids.len());
         files::write_json(&staging.root.join(format!("evals/{split}.json")), &json!({"task_ids": ids}))?;
-        ledger.files_digest = Some(staging::files_digest(&staging.root, &split)?);
         (ledger.digest, ledger.split) = (Some(dataset.identity().digest), Some(split));
+        ledger.bots = bots.write(&staging.root)?;
+        ledger.files_digest = Some(staging::files_digest(&staging.root, &json!(ledger))?);
         drop(dataset);
         files::write_json(&staging.root.join(LEDGER), &ledger)?;
         staging.publish()?;

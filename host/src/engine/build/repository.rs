@@ -4,8 +4,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::discussion::Discussion;
 use super::filters::{self, Candidate};
-use super::github::Outage;
-use super::github::wire::{Pull, Repository, TreeItem};
+use super::forge::Outage;
+use super::forge::wire::{Pull, Repository, TreeItem};
 use super::ledger::{Dropped, PullOutcome, Reason, RepositoryOutcome};
 use super::quality::{RepositoryFacts, Rqs};
 use super::rubric::Exclusion;
@@ -25,7 +25,7 @@ impl Builder {
             return Ok(outcome);
         }
         tracing::info!("reading {}", repository.full_name);
-        let pulls = match self.github.closed_pulls(&repository.full_name, self.window.start).await {
+        let pulls = match self.forge.closed_pulls(&repository.full_name, self.window.start).await {
             Ok(pulls) => pulls,
             Err(error) => return Ok(RepositoryOutcome { dropped: Some(error.downcast()?), ..outcome }),
         };
@@ -60,7 +60,7 @@ impl Builder {
         let tests_and_ci =
             |tree: Vec<TreeItem>| [kinds::is_test, kinds::is_ci].map(|kind| tree.iter().any(|item| kind(&item.path)));
         let [has_tests, has_ci] =
-            self.github.survey(repo, &repository.default_branch, "tests and CI", tests_and_ci).await?;
+            self.forge.survey(repo, &repository.default_branch, "tests and CI", tests_and_ci).await?;
         let last_merge = merged.iter().filter_map(|pull| pull.merged_at).max();
         let mut facts = RepositoryFacts {
             days_since_last_merge: last_merge.and_then(|at| (end - at).num_days().try_into().ok()),
@@ -87,12 +87,12 @@ impl Builder {
             }
         }
         let rqs = Rqs::of(&facts);
-        // No repository is dropped for what GitHub failed to give.
+        // No repository is dropped for what the server failed to give.
         outage.filter(|_| rqs.score() < self.args.settings.min_rqs).map_or(Ok(rqs), Err)
     }
 
     async fn discussion(&mut self, repository: &Repository, pull: &Pull) -> Result<Discussion> {
-        Ok(Discussion::of(pull, self.github.comments(&repository.full_name, pull.number).await?, &self.args.settings))
+        Ok(Discussion::of(pull, self.forge.comments(&repository.full_name, pull.number).await?, &self.args.settings))
     }
 
     /// Adds the pull request as a task, or fails with `Dropped`.
@@ -109,16 +109,18 @@ impl Builder {
         ensure!(kept < most, Reason::RepositoryFull.because(format!("`--max-per-repo` is {most}")));
         let discussion = self.discussion(repository, pull).await?;
         result.excluded_comments = discussion.exclusions();
-        let candidate =
-            filters::by_content(&mut self.github, repository, pull, discussion, &self.args.settings).await?;
-        self.add_task(id, &candidate).await
+        self.bots.observe(&repository.full_name, pull, &discussion, &self.args.settings);
+        let candidate = filters::by_content(&mut self.forge, repository, pull, discussion, &self.args.settings).await?;
+        self.add_task(id, &candidate).await?;
+        self.bots.add_task(id, &repository.full_name, pull, &candidate.discussion, &self.args.settings);
+        Ok(())
     }
 
     async fn add_task(&mut self, id: &str, candidate: &Candidate<'_>) -> Result<()> {
         let (root, name) = (self.staging.root.clone(), files::safe_name(id));
         let folder = root.join("sources").join(&name);
         if !self.args.whole_repository && self.args.sources.repos.is_none() {
-            let shipped = sources::ship(&mut self.github, &candidate.repository.full_name, &candidate.change, &folder);
+            let shipped = sources::ship(&mut self.forge, &candidate.repository.full_name, &candidate.change, &folder);
             shipped.await.or_else(|error| files::remove(&folder).and(Err(error)))?;
         }
         let row = rows::row(id, candidate);

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::discussion::{self, Reach};
 use super::filters::Candidate;
-use super::github::wire::login;
+use super::forge::wire::login;
 use super::rubric::Exclusion;
-use crate::storage::dataset::{OWN_PIPELINE, language};
+use crate::storage::dataset::{OWN_PIPELINE, annotation, language};
 
 pub fn row(id: &str, candidate: &Candidate) -> Value {
     let Candidate { repository, pull, discussion, change, facts, rvs } = candidate;
@@ -68,6 +68,7 @@ pub fn annotation(id: &str, candidate: &Candidate) -> Value {
             "body": comment.body,
             "file": comment.path,
             "line": discussion::line(comment),
+            "side": if discussion::is_on_old_side(comment) { "left" } else { "right" },
             "diff_hunk": comment.diff_hunk,
             "severity": null,
             "reviewer": login(comment.user.as_ref()),
@@ -79,6 +80,7 @@ pub fn annotation(id: &str, candidate: &Candidate) -> Value {
         })
     });
     json!({
+        "format": annotation::FORMAT,
         "task_id": id,
         "pr_number": candidate.pull.number,
         "repo": candidate.repository.full_name,

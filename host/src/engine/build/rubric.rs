@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Settings;
-use super::github::wire::{ReviewComment, User, login};
+use super::forge::wire::{ReviewComment, User, login};
 use crate::storage::dataset::authors;
 use crate::storage::dataset::substance::{Weakness, weakness};
 

@@ -8,8 +8,8 @@ use anyhow::Result;
 use reviewbox_sdk::Diff;
 
 use super::change::Change;
-use super::github::GitHub;
-use super::github::wire::TreeItem;
+use super::forge::Forge;
+use super::forge::wire::TreeItem;
 use super::kinds;
 use crate::services::source;
 use crate::storage::dataset::language;
@@ -18,14 +18,14 @@ use crate::storage::files;
 
 const MOST_RELATED: usize = 20;
 
-pub async fn ship(github: &mut GitHub, repo: &str, change: &Change, folder: &Path) -> Result<()> {
+pub async fn ship(forge: &mut Forge, repo: &str, change: &Change, folder: &Path) -> Result<()> {
     let (base, head) = (folder.join("base"), folder.join("head"));
     fs_err::create_dir_all(&head)?;
     let diff = Diff::parse(&change.diff);
     for file in diff.files.iter().filter(|file| !file.is_binary && !source::is_link_or_submodule(file)) {
         for (root, commit, path) in [(&base, &change.base, &file.old_path), (&head, &change.head, &file.new_path)] {
             if let Some(path) = path.as_deref().filter(|path| stays_inside(path))
-                && let Some(text) = github.file(repo, commit, path, None).await?
+                && let Some(text) = forge.file(repo, commit, path, None).await?
             {
                 files::write(&root.join(path), text)?;
             }
@@ -34,12 +34,12 @@ pub async fn ship(github: &mut GitHub, repo: &str, change: &Change, folder: &Pat
     let mut new_paths = diff.files.iter().filter_map(|file| file.new_path.as_deref()).peekable();
     if new_paths.peek().is_some() && !new_paths.any(|path| stays_inside(path) && head.join(path).is_file()) {
         let task = folder.file_name().unwrap_or_default().display();
-        tracing::warn!("{task}: GitHub gave no changed file as text, so its contexts have only the hunks");
+        tracing::warn!("{task}: {} gave no changed file as text, so its contexts have only the hunks", forge.host);
     }
     let changed: BTreeSet<&str> = diff.files.iter().map(|file| file.path()).collect();
     let purpose = format!("related to {}", change.base);
-    for item in github.survey(repo, &change.head, &purpose, |tree| related(tree, &changed)).await? {
-        if let Some(text) = github.file(repo, &change.head, &item.path, Some(&item.sha)).await? {
+    for item in forge.survey(repo, &change.head, &purpose, |tree| related(tree, &changed)).await? {
+        if let Some(text) = forge.file(repo, &change.head, &item.path, item.sha.as_deref()).await? {
             files::write(&base.join(&item.path), &text)?;
             files::write(&head.join(&item.path), &text)?;
         }

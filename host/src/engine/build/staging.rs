@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use fs_err::File;
 use serde_json::Value;
 
+use super::bots;
 use crate::services::catalog;
 use crate::storage::dataset::{Dataset, DatasetSpec};
 use crate::storage::files::{self, remove};
@@ -27,7 +28,7 @@ pub struct Staging {
     out: PathBuf,
     /// Where the new dataset grows.
     pub root: PathBuf,
-    /// Where GitHub's answers are kept.
+    /// Where the server's answers are kept.
     pub answers: PathBuf,
     rows: File,
     _lock: std::fs::File,
@@ -67,24 +68,23 @@ impl Staging {
         let Self { out, root, rows, _lock, .. } = self;
         drop(rows);
         refuse_to_overwrite(&out)?;
-        let earlier: Value = files::read_json_if_present(&out.join(LEDGER))?.unwrap_or_default();
-        let earlier_split = earlier["split"].as_str().map(split_file);
-        let splits = files::list(&root.join("evals"))?;
-        for split in splits.iter().filter_map(|split| split.strip_prefix(&root).ok()) {
-            let is_own = earlier_split.as_deref().map(Path::new) == Some(split) || out.join(PUBLISHING_MARK).exists();
-            if !is_own && out.join(split).exists() {
-                let error = anyhow!("{} is in the way of the new split", out.join(split).display());
+        let own_files = |folder: &Path| {
+            files::read_json_if_present(&folder.join(LEDGER)).map(|it| loose_files(&it.unwrap_or_default()))
+        };
+        let (earlier, loose) = (own_files(&out)?, own_files(&root)?);
+        for file in &loose {
+            let is_own = earlier.contains(file) || out.join(PUBLISHING_MARK).exists();
+            if !is_own && out.join(file).exists() {
+                let error = anyhow!("{} is in the way of a new file", out.join(file).display());
                 return Err(hinted(error, "rename it, and run the same command again"));
             }
         }
         files::write(&out.join(PUBLISHING_MARK), "")?;
-        for part in [ROWS].into_iter().chain(FOLDERS).chain(earlier_split.as_deref()) {
+        for part in [ROWS].into_iter().chain(FOLDERS).chain(earlier.iter().map(String::as_str)) {
             remove(&out.join(part))?;
         }
-        let parts =
-            FOLDERS.iter().map(|part| root.join(part)).chain(splits).chain([root.join(LEDGER), root.join(ROWS)]);
-        for part in parts.filter(|part| part.exists()) {
-            let place = out.join(part.strip_prefix(&root)?);
+        let parts = FOLDERS.into_iter().chain(loose.iter().map(String::as_str)).chain([LEDGER, ROWS]);
+        for (part, place) in parts.map(|part| (root.join(part), out.join(part))).filter(|(part, _)| part.exists()) {
             fs_err::create_dir_all(place.parent().unwrap_or(&out))?;
             fs_err::rename(&part, &place)?;
         }
@@ -104,9 +104,9 @@ fn refuse_to_overwrite(out: &Path) -> Result<()> {
     }
     if FOLDERS.iter().chain([&ROWS]).any(|part| out.join(part).exists()) {
         let ledger: Value = files::read_json_if_present(&out.join(LEDGER))?.unwrap_or_default();
-        let built = ledger["files_digest"].as_str().zip(ledger["split"].as_str());
-        let (digest, split) = built.with_context(|| format!("{} holds files that no build wrote", out.display()))?;
-        let is_unedited = files_digest(out, split)?.to_string() == digest;
+        let digest = ledger["files_digest"].as_str();
+        let digest = digest.with_context(|| format!("{} holds files that no build wrote", out.display()))?;
+        let is_unedited = files_digest(out, &ledger)?.to_string() == digest;
         ensure!(is_unedited, "the dataset in {} was edited after it was built", out.display());
     } else {
         ensure!(out.join(OWN_MARK).exists() || files::list(out)?.is_empty(), "{} is not empty", out.display());
@@ -114,14 +114,17 @@ fn refuse_to_overwrite(out: &Path) -> Result<()> {
     Ok(())
 }
 
-fn split_file(name: &str) -> String {
-    format!("evals/{}.json", files::safe_name(name))
+/// A build's own files in the folders that it shares with the user.
+fn loose_files(ledger: &Value) -> Vec<String> {
+    let split = ledger["split"].as_str().map(|name| format!("evals/{}.json", files::safe_name(name)));
+    let bots = ledger["bots"].as_array().into_iter().flatten().filter_map(|bot| bot["name"].as_str());
+    bots.flat_map(bots::files_of).chain(split).collect()
 }
 
 /// Covers all that a later build would remove.
-pub fn files_digest(root: &Path, split: &str) -> Result<Digest> {
-    let split = split_file(split);
-    let parts = FOLDERS.into_iter().chain([ROWS, &split]).map(|part| root.join(part));
+pub fn files_digest(root: &Path, ledger: &Value) -> Result<Digest> {
+    let loose = loose_files(ledger);
+    let parts = FOLDERS.into_iter().chain([ROWS]).chain(loose.iter().map(String::as_str)).map(|part| root.join(part));
     files::digest_all(root, parts.filter(|part| part.exists()), |_| false)
 }
 

@@ -20,7 +20,7 @@ enum Command {
     Import(import::Args),
     /// Count a dataset's tasks and list its problems
     Check(dataset_check::Args),
-    /// Make a dataset from GitHub's pull requests, by the paper's method
+    /// Make a dataset from pull requests on GitHub or GitLab, by the paper's method
     Build(Box<dataset_build::Args>),
 }
 

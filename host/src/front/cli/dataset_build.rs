@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Exit;
 use crate::engine::build::ledger::{Ledger, Reason};
-use crate::engine::build::{self, Outage};
+use crate::engine::build::{self, Outage, bots};
 use crate::front::flags::build::BuildArgs;
 use crate::front::terminal;
 use crate::values::words::{count, hinted, plain};
@@ -22,7 +22,7 @@ pub struct Args {
 
 pub async fn execute(args: Args) -> Result<Exit> {
     let out = args.build.out.clone();
-    let ledger = match build::build(args.build.into()).await {
+    let ledger = match build::build(args.build.try_into()?).await {
         Err(error) if error.is::<Outage>() => {
             terminal::error(&hinted(error, "the same command resumes the build (leave out any `--refresh`)"));
             return Ok(Exit::Incomplete);
@@ -80,5 +80,17 @@ fn advise(ledger: &Ledger, out: &Path) {
             count(ledger.tasks, "task")
         )),
         None => terminal::warn("no pull request was kept, so no dataset was written; `--help` lists the thresholds"),
+    }
+    for bot in &ledger.bots {
+        let [reviews, split] = bots::files_of(&bot.name);
+        terminal::note(format!(
+            "{} made {} on {}: reviewbox run --dataset {out} --reviews {out}/{reviews} --split {out}/{split}",
+            bot.name,
+            count(bot.issues, "comment"),
+            count(bot.tasks, "task")
+        ));
+    }
+    if !ledger.bots.is_empty() && ledger.funnel.contains_key(&Reason::TooManyAiComments) {
+        terminal::warn("the pull requests on which bots said most were dropped; to score bots, add `--max-ai-share 1`");
     }
 }

@@ -2,24 +2,26 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Result, bail};
 use chrono::NaiveDate;
 use url::Url;
 
 use super::sources::SourceArgs;
-use crate::engine::build::{BuildSpec, Settings};
+use crate::engine::build::{BuildSpec, Host, Settings};
 
 #[derive(clap::Args)]
 pub struct BuildArgs {
-    /// The repositories to take pull requests from
+    /// The repositories to take pull requests from, by name or by address
     #[arg(value_name = "OWNER/REPO", required = true, value_parser = repository_name)]
-    repositories: Vec<String>,
+    repositories: Vec<Named>,
     /// The dataset's folder. The same command resumes a build there
     #[arg(long, value_name = "DIR", default_value = "datasets/built")]
     pub out: PathBuf,
-    /// For GitHub Enterprise Server, https://HOST/api/v3
-    #[arg(long, value_name = "URL", default_value = "https://api.github.com", value_parser = http_url)]
-    api_url: Url,
-    /// Ask GitHub again, in place of the answers kept from an earlier build in this folder
+    /// https://HOST/api/v3 for GitHub Enterprise Server, or https://HOST/api/v4 for GitLab [default: that of
+    /// github.com, or of gitlab.com for an address there]
+    #[arg(long, value_name = "URL", value_parser = http_url)]
+    api_url: Option<Url>,
+    /// Ask the server again, in place of the answers kept from an earlier build in this folder
     #[arg(long)]
     refresh: bool,
     /// How often to repeat a request that fails
@@ -34,12 +36,20 @@ pub struct BuildArgs {
     settings: Thresholds,
 }
 
-impl From<BuildArgs> for BuildSpec {
-    fn from(
-        BuildArgs { repositories, out, api_url, refresh, retries, whole_repository, sources, settings }: BuildArgs,
-    ) -> Self {
-        Self {
-            repositories,
+impl TryFrom<BuildArgs> for BuildSpec {
+    type Error = anyhow::Error;
+
+    fn try_from(args: BuildArgs) -> Result<Self> {
+        let BuildArgs { repositories, out, api_url, refresh, retries, whole_repository, sources, settings } = args;
+        let api_url = api_url.map_or_else(|| public_api(&repositories), Ok)?;
+        // Only GitLab has groups within groups.
+        if let Some(nested) = repositories.iter().find(|named| named.name.matches('/').count() > 1)
+            && Host::of(&api_url) == Host::GitHub
+        {
+            bail!("{}: {EXPECTED_NAME}", nested.name);
+        }
+        Ok(Self {
+            repositories: repositories.into_iter().map(|named| named.name).collect(),
             out,
             api_url,
             refresh,
@@ -47,8 +57,20 @@ impl From<BuildArgs> for BuildSpec {
             whole_repository,
             sources: sources.into(),
             settings: settings.into(),
-        }
+        })
     }
+}
+
+fn public_api(repositories: &[Named]) -> Result<Url> {
+    let hosts = repositories.iter().filter_map(|named| Some(named.host.as_ref()?.trim_start_matches("www.")));
+    let mut hosts: Vec<&str> = hosts.collect();
+    hosts.dedup();
+    Ok(Url::parse(match hosts[..] {
+        [] | ["github.com"] => "https://api.github.com",
+        ["gitlab.com"] => "https://gitlab.com/api/v4",
+        [host] => bail!("for {host}, add `--api-url https://{host}/api/v3` on GitHub, or `.../api/v4` on GitLab"),
+        [first, second, ..] => bail!("a build reads one server, but these addresses are on {first} and {second}"),
+    })?)
 }
 
 #[derive(Clone, Debug, clap::Args)]
@@ -131,21 +153,35 @@ impl From<Thresholds> for Settings {
     }
 }
 
+const EXPECTED_NAME: &str = "expected a name such as pallets/flask";
+
+#[derive(Clone)]
+struct Named {
+    name: String,
+    host: Option<String>,
+}
+
 /// Also takes the repository's address, as it is copied from a browser.
-fn repository_name(text: &str) -> Result<String, &'static str> {
-    let path = Url::parse(text).map_or_else(|_| text.to_owned(), |url| url.path().to_owned());
+fn repository_name(text: &str) -> Result<Named, &'static str> {
+    let url = Url::parse(text).ok();
+    // What follows `/-/` is a page of a project on GitLab.
+    let path = url.as_ref().map_or(text, Url::path).split("/-/").next().unwrap_or_default();
     let name = path.trim_matches('/').trim_end_matches(".git");
     let is_name = |part: &str| {
         !part.trim_matches('.').is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
     };
-    let valid = name.split_once('/').is_some_and(|(owner, repo)| is_name(owner) && is_name(repo));
-    valid.then(|| name.to_owned()).ok_or("expected a name such as pallets/flask")
+    let valid = name.contains('/') && name.split('/').all(is_name);
+    let host = url.as_ref().and_then(Url::host_str).map(str::to_owned);
+    valid.then(|| Named { name: name.to_owned(), host }).ok_or(EXPECTED_NAME)
 }
 
 fn http_url(text: &str) -> Result<Url, &'static str> {
     let plain =
         |url: &Url| matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none();
-    Url::parse(text).ok().filter(plain).ok_or("expected an http or https URL; a token goes in GITHUB_TOKEN")
+    Url::parse(text)
+        .ok()
+        .filter(plain)
+        .ok_or("expected an http or https URL; a token goes in a variable such as GITHUB_TOKEN")
 }
 
 fn date(text: &str) -> Result<NaiveDate, &'static str> {

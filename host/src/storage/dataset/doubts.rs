@@ -13,9 +13,9 @@ use crate::values::review::{Comment, Standing};
 const ALIKE: f64 = 0.5;
 /// How many earlier comments on its file a comment is compared with.
 const COMPARED: usize = 200;
-/// A longer remark or question is given the benefit of the doubt, since the word lists miss many concerns.
-const LONGEST_REMARK: usize = 5;
-const LONGEST_QUESTION: usize = 10;
+/// In bytes. A longer remark or question is given the benefit of the doubt, since the word lists miss many concerns.
+const LONGEST_REMARK: usize = 30;
+const LONGEST_QUESTION: usize = 60;
 
 /// Each doubt, with its comment and the rest of a sentence about that. The comments have what hunks their files give.
 pub fn of<'a>(comments: &'a [Comment], diff: &Diff) -> Vec<(&'a Comment, Kind, String)> {
@@ -33,7 +33,7 @@ pub fn of<'a>(comments: &'a [Comment], diff: &Diff) -> Vec<(&'a Comment, Kind, S
         // What is known to be wrong may well be on no real line, or be mere praise.
         if comment.standing != Standing::Wrong {
             doubt(Kind::UnplacedComment, unplaced(comment, diff));
-            doubt(Kind::NotAFinding, no_finding(&comment.body, words.len()));
+            doubt(Kind::NotAFinding, no_finding(comment.body.trim()));
         }
         let (earlier, distinct) =
             (by_file.entry(comment.file.as_deref()).or_default(), words.iter().cloned().collect());
@@ -65,12 +65,12 @@ fn unplaced(comment: &Comment, diff: &Diff) -> Option<String> {
     }
 }
 
-fn no_finding(body: &str, words: usize) -> Option<String> {
+fn no_finding(body: &str) -> Option<String> {
     let kind = match weakness(body, 0)? {
         Weakness::Praise => "praise",
-        Weakness::BareQuestion if words <= LONGEST_QUESTION => "a bare question",
+        Weakness::BareQuestion if body.len() <= LONGEST_QUESTION => "a bare question",
         Weakness::NoConcern
-            if words <= LONGEST_REMARK && !body.contains(|c: char| c.is_alphabetic() && !c.is_ascii()) =>
+            if body.len() <= LONGEST_REMARK && !body.contains(|c: char| c.is_alphabetic() && !c.is_ascii()) =>
         {
             "a mere remark"
         }

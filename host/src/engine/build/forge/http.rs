@@ -7,19 +7,19 @@ use reqwest::StatusCode;
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue};
 use url::Url;
 
-use super::patience;
+use super::{Host, patience};
 use crate::services::net;
-use crate::storage::environment;
+use crate::services::source::tokens;
 use crate::values::words::{hinted, one_line};
 
 const MOST_WAITS: u32 = 6;
-/// When this many addresses in a row get server errors, it is GitHub that is down.
+/// When this many addresses in a row get server errors, it is the server that is down.
 const MOST_FAILING: u32 = 5;
 /// The hourly limit never asks for more.
 const LONGEST_WAIT: Duration = Duration::from_secs(65 * 60);
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// GitHub can't answer now, and may later.
+/// The server can't answer now, and may later.
 #[derive(Debug, thiserror::Error)]
 #[error("{cause}")]
 pub struct Outage {
@@ -43,19 +43,24 @@ pub enum Answer {
 pub struct Http {
     client: reqwest::Client,
     retries: u32,
+    pub host: Host,
     pub has_token: bool,
+    pub token_variable: &'static str,
     /// Set when an answer says that the hourly limit is spent.
     pause: Option<Duration>,
     failing: u32,
 }
 
 impl Http {
-    pub fn new(api: &Url, retries: u32) -> Result<Self> {
+    pub fn new(host: Host, api: &Url, retries: u32) -> Result<Self> {
         let mut headers = HeaderMap::new();
-        headers.insert("x-github-api-version", HeaderValue::from_static("2022-11-28"));
-        if let Some(token) = token(api)? {
-            let mut value =
-                HeaderValue::try_from(format!("Bearer {token}")).context("the GitHub token is malformed")?;
+        if host == Host::GitHub {
+            headers.insert("x-github-api-version", HeaderValue::from_static("2022-11-28"));
+        }
+        let variables = host.token_variables(api);
+        if let Some(token) = tokens::first_set(variables)? {
+            let mut value = HeaderValue::try_from(format!("Bearer {token}"))
+                .with_context(|| format!("the {host} token is malformed"))?;
             value.set_sensitive(true);
             headers.insert(AUTHORIZATION, value);
         }
@@ -63,7 +68,9 @@ impl Http {
         Ok(Self {
             client: net::client().default_headers(headers).timeout(TIMEOUT).build()?,
             retries,
+            host,
             has_token,
+            token_variable: variables[1],
             pause: None,
             failing: 0,
         })
@@ -73,7 +80,7 @@ impl Http {
         let (mut failures, mut waits) = (0, 0);
         loop {
             if let Some(pause) = self.pause.take() {
-                wait_for_rate_limit(pause).await?;
+                wait_for_rate_limit(self.host, pause).await?;
             }
             let outage = match self.send(url, media_type, largest).await {
                 Err(error) => Outage { cause: one_line(&error.into()), server_error: false },
@@ -84,7 +91,7 @@ impl Http {
                 }
                 Ok((status, headers, body)) => {
                     let message = message(&body.unwrap_or_default());
-                    let cause = format!("GitHub answered {status} for {}{message}", url.path());
+                    let cause = format!("{} answered {status} for {}{message}", self.host, url.path());
                     self.pause = patience::rate_limit(status, &headers, &message, waits);
                     match self.pause {
                         Some(_) if waits == MOST_WAITS => return Err(Outage { cause, server_error: false }.into()),
@@ -93,7 +100,7 @@ impl Http {
                             continue;
                         }
                         None if status.is_server_error() => Outage { cause, server_error: true },
-                        None => return refusal(status, cause),
+                        None => return refusal(status, cause, self.token_variable),
                     }
                 }
             };
@@ -123,26 +130,19 @@ impl Http {
     }
 }
 
-/// The variables that GitHub's own `gh` reads.
-fn token(api: &Url) -> Result<Option<String>> {
-    let names = ["GH_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
-    let skipped = usize::from(api.host_str() == Some("api.github.com"));
-    names[skipped..].iter().find_map(|name| environment::variable(name).transpose()).transpose()
-}
-
-async fn wait_for_rate_limit(pause: Duration) -> Result<()> {
+async fn wait_for_rate_limit(host: Host, pause: Duration) -> Result<()> {
     let seconds = pause.as_secs();
     if pause > LONGEST_WAIT {
         return Err(
-            Outage { cause: format!("GitHub's rate limit lasts another {seconds} s"), server_error: false }.into()
+            Outage { cause: format!("{host}'s rate limit lasts another {seconds} s"), server_error: false }.into()
         );
     }
-    tracing::info!("waiting {seconds} s for GitHub's rate limit");
+    tracing::info!("waiting {seconds} s for {host}'s rate limit");
     tokio::time::sleep(pause).await;
     Ok(())
 }
 
-fn refusal(status: StatusCode, cause: String) -> Result<Answer> {
+fn refusal(status: StatusCode, cause: String, token_variable: &str) -> Result<Answer> {
     match status.as_u16() {
         406 => Ok(Answer::TooLarge),
         403 | 422 if ["too large", "too long", "exceeded the maximum"].iter().any(|words| cause.contains(words)) => {
@@ -150,9 +150,10 @@ fn refusal(status: StatusCode, cause: String) -> Result<Answer> {
         }
         403 if cause.contains("access blocked") => Ok(Answer::Missing),
         404 | 409 | 410 | 422 | 451 => Ok(Answer::Missing),
-        401 | 403 => {
-            Err(hinted(anyhow!(cause), "set GITHUB_TOKEN to a token that can read contents and pull requests"))
-        }
+        401 | 403 => Err(hinted(
+            anyhow!(cause),
+            format!("set {token_variable} to a token that can read contents and pull requests"),
+        )),
         _ => Err(anyhow!(cause)),
     }
 }

@@ -1,4 +1,5 @@
-//! The parts of GitHub's REST payloads that a build uses. Only these are kept on disk.
+//! The parts of GitHub's REST payloads that a build uses. Only these are kept on disk. GitLab's
+//! are turned into them.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -70,6 +71,9 @@ pub struct ReviewComment {
     pub side: Option<String>,
     /// `file` for a comment on a whole file.
     pub subject_type: Option<String>,
+    /// Where its commit branched off. Only GitLab says.
+    #[serde(skip)]
+    pub base: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -105,5 +109,5 @@ pub struct Tree {
 pub struct TreeItem {
     pub path: String,
     pub mode: String,
-    pub sha: String,
+    pub sha: Option<String>,
 }

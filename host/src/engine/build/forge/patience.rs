@@ -1,4 +1,4 @@
-//! When to ask GitHub again, by the rules that it documents.
+//! When to ask again, by the rules that GitHub documents. GitLab's limits come with `Retry-After`.
 
 use std::time::Duration;
 
