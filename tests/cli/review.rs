@@ -1,5 +1,8 @@
 //! `reviewbox review`.
 
+mod formats;
+mod gate;
+
 use std::fs::File;
 use std::process::{Command, Stdio};
 
@@ -94,11 +97,12 @@ fn it_prints_each_format_and_can_gate() {
     assert_eq!(review("").exits(0).stdout, "my dir/a#1.py:2 [P1]\n  Leaks.\n\n(no file)\n  Untested.\n\n2 issues\n");
 
     let location = json!({"artifactLocation": {"uri": "my%20dir/a%231.py"}, "region": {"startLine": 2, "endLine": 3}});
+    let anchor = json!({"artifactLocation": {"uri": "app.py"}, "region": {"startLine": 2, "endLine": 2}});
     assert_eq!(
         review("--format sarif").json()["runs"][0]["results"],
         json!([
             {"ruleId": "acme", "level": "warning", "message": {"text": "Leaks."}, "locations": [{"physicalLocation": location}]},
-            {"ruleId": "acme", "level": "note", "message": {"text": "Untested."}},
+            {"ruleId": "acme", "level": "note", "message": {"text": "About the whole change: Untested."}, "locations": [{"physicalLocation": anchor}]},
         ])
     );
     let location = json!({"path": "my dir/a#1.py", "range": {"start": {"line": 2}, "end": {"line": 3}}});
@@ -136,5 +140,5 @@ fn code_that_the_reviewer_never_sees_is_warned_of() {
     assert!(!scratch.run("review a.diff").exits(0).stderr.contains("warning"));
     scratch.run("review a.diff --context diff@15").exits(0).says("leaves out added lines of app.py");
     scratch.write("b.diff", format!("{DIFF}Only in new: fresh.py\n"));
-    scratch.run("review b.diff").exits(0).says("not reviewed (new: fresh.py)");
+    scratch.run("review b.diff").exits(0).says("fresh.py");
 }

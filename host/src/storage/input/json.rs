@@ -28,6 +28,9 @@ pub(super) fn parse(name: &str, first_line: usize, bytes: &[u8]) -> Result<Value
             _ if bytes.trim_ascii().is_empty() => "the file is empty".to_owned(),
             _ if error.is_eof() => "the JSON is cut off, or a quote or bracket is not closed".to_owned(),
             "recursion limit exceeded" => too_deep(),
+            cause @ "expected value" => {
+                format!("not valid JSON: {cause} at column {}, not {:?}", error.column(), text_at(bytes, &error))
+            }
             cause => format!("not valid JSON: {cause} at column {}", error.column()),
         };
         if first_line == 1 || line == first_line {
@@ -38,13 +41,16 @@ pub(super) fn parse(name: &str, first_line: usize, bytes: &[u8]) -> Result<Value
     })
 }
 
-pub(super) fn too_deep() -> String {
-    format!("the JSON is nested deeper than the limit of {DEEPEST_NESTING} levels")
+/// Shows a comment, a code fence or an `Infinity` for what it is.
+fn text_at(bytes: &[u8], error: &serde_json::Error) -> String {
+    let parsed = standardise(bytes);
+    let line = parsed.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+    format!("{:.16}", String::from_utf8_lossy(rest).trim_end())
 }
 
-/// For a plugin's JSON, where cutting a JavaScript string easily leaves half a character.
-pub fn standard_json(text: &str) -> String {
-    String::from_utf8_lossy(&standardise(text.as_bytes())).into_owned()
+pub(super) fn too_deep() -> String {
+    format!("the JSON is nested deeper than the limit of {DEEPEST_NESTING} levels")
 }
 
 #[cfg(test)]

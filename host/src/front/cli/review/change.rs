@@ -1,12 +1,11 @@
 //! Finds the change to review: in a file, on standard input, or in the current git repository.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use reviewbox_sdk::diff::Diff;
+use anyhow::{Result, anyhow, ensure};
+use reviewbox_sdk::diff::{self, Diff};
 
 use crate::front::terminal;
 use crate::sandbox::Change;
@@ -27,7 +26,7 @@ pub fn read(named: Option<&str>) -> Result<Option<Change>> {
     let (name, diff, sources) = match (piped, named) {
         (Some(diff), _) => ("standard input", diff, working_tree()),
         (None, Some(path)) if Path::new(path).exists() && !Path::new(path).is_dir() => {
-            (path, read_diff(path, File::open(path).with_context(|| format!("cannot read {path}"))?)?, working_tree())
+            (path, read_diff(path, fs_err::File::open(path)?)?, working_tree())
         }
         (None, range) => {
             let cause = range.map_or("there is no commit here to compare the working tree with".to_owned(), |range| {
@@ -52,18 +51,13 @@ pub fn read(named: Option<&str>) -> Result<Option<Change>> {
 
 /// A diff that is read only in part would pass a gate with the rest unseen.
 fn check(name: &str, text: &str) -> Result<()> {
-    let lone: Vec<&str> = text.lines().filter_map(|line| line.strip_prefix("Only in ")).collect();
-    if !lone.is_empty() {
-        terminal::warn(format!(
-            "files on one side only are not reviewed ({}); `diff -N` includes them",
-            some_of(&lone)
-        ));
-    }
     let diff = Diff::parse(text);
+    let unseen: Vec<String> = diff.unseen.iter().map(ToString::to_string).collect();
     let error = match diff.problems.first() {
         Some(problem) => anyhow!("{name}:{}: {}", problem.line, problem.kind),
-        None if diff.files.is_empty() => anyhow!("{name} has no unified diff"),
-        None => return Ok(()),
+        None if !diff.files.is_empty() => return Ok(()),
+        None if unseen.is_empty() => anyhow!("{name} has no unified diff"),
+        None => anyhow!("{name} has no unified diff, and only names {}", some_of(&unseen)),
     };
     Err(hinted(error, "make one with `git diff` or `diff -u`"))
 }
@@ -81,16 +75,8 @@ fn read_stdin() -> Result<String> {
     read_diff("standard input", std::io::stdin())
 }
 
-/// A diff has the bytes of its files, in whatever encoding, and may have git's colours.
 fn read_diff(name: &str, reader: impl Read) -> Result<String> {
-    let mut bytes = Vec::new();
-    reader.take(input::LARGEST_FILE + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-    if bytes.first_chunk::<4>().is_some_and(|start| start.iter().all(|byte| matches!(byte, b'\n' | 0x1b | b' '..=b'~')))
-    {
-        bytes = String::from_utf8_lossy(&bytes).into_owned().into_bytes();
-    }
-    let text = input::decode(name, bytes)?;
-    Ok(if text.starts_with('\u{1b}') { console::strip_ansi_codes(&text).into_owned() } else { text })
+    Ok(diff::plain(&input::read_lossy(name, reader)?).into_owned())
 }
 
 /// As `git diff` reads it: `A..B`, `A...B` from where they parted, or `A` against the working tree.
@@ -121,6 +107,8 @@ fn of_range(range: &str) -> Result<(String, Sources)> {
         "--no-ext-diff",
         "--no-textconv",
         "--no-relative",
+        "--submodule=short",
+        "--ignore-submodules=none",
         "--src-prefix=a/",
         "--dst-prefix=b/",
         &base,

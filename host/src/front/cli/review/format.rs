@@ -1,8 +1,13 @@
-//! A review as text, JSON, SARIF 2.1.0 or reviewdog's rdjson.
+//! A review for people, for programs and for code hosts. In each format a reviewer's text stays text.
+
+use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+use super::findings::{Findings, inert, severity};
+use crate::values::digest::Digest;
 use crate::values::identity::PluginUse;
+use crate::values::place::is_absolute;
 use crate::values::review::Issue;
 use crate::values::words::{count, plain};
 
@@ -10,27 +15,37 @@ use crate::values::words::{count, plain};
 pub enum Format {
     Text,
     Json,
+    /// SARIF 2.1.0, for code scanning
     Sarif,
+    /// For reviewdog
     Rdjson,
+    /// Annotations, in a GitHub Actions job
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
+    /// For a comment or a job's summary
+    Markdown,
 }
 
 impl Format {
-    pub fn render(self, reviewer: &PluginUse, issues: &[Issue]) -> String {
+    pub fn render(self, reviewer: &PluginUse, findings: &Findings) -> String {
+        let (name, issues) = (&reviewer.name, &findings.issues);
         let value = match self {
             Self::Text => return text(issues),
-            Self::Json => json!({"reviewer": reviewer.name, "issues": issues.iter().map(as_json).collect::<Vec<_>>()}),
-            Self::Sarif => sarif(reviewer, issues),
-            Self::Rdjson => {
-                json!({"source": {"name": reviewer.name}, "diagnostics": issues.iter().map(diagnostic).collect::<Vec<_>>()})
+            Self::Github => return github(name, findings),
+            Self::Markdown => return markdown(name, findings),
+            Self::Json => {
+                let gaps = Vec::from_iter(findings.gaps.iter().map(|gap| &gap.what));
+                json!({"reviewer": name, "issues": Value::from_iter(issues.iter().map(as_json)), "not_reviewed": gaps})
             }
+            Self::Sarif => sarif(reviewer, findings),
+            Self::Rdjson => {
+                json!({"source": {"name": name}, "diagnostics": Value::from_iter(issues.iter().map(diagnostic))})
+            }
+            Self::Gitlab => gitlab(name, findings),
         };
         format!("{value:#}")
     }
-}
-
-/// `P0`, `P1` or `P2`, which sort from worst to mildest.
-pub fn severity(issue: &Issue) -> &str {
-    issue.severity.as_deref().filter(|severity| matches!(*severity, "P0" | "P1")).unwrap_or("P2")
 }
 
 fn level<'a>(issue: &Issue, [worst, middle, mildest]: [&'a str; 3]) -> &'a str {
@@ -41,50 +56,115 @@ fn level<'a>(issue: &Issue, [worst, middle, mildest]: [&'a str; 3]) -> &'a str {
     }
 }
 
-/// The first and last line. Both formats count from 1.
+/// The first and last line. Every format counts from 1.
 fn lines(issue: &Issue) -> Option<(u32, u32)> {
     let first = issue.line.filter(|&line| line > 0)?;
     Some((first, issue.end_line.unwrap_or(first).max(first)))
 }
 
+/// The issue's text, file and lines, for a host that refuses a whole report if one issue has no file of the repository.
+fn anchored<'a>(issue: &'a Issue, findings: &'a Findings) -> (String, &'a str, Option<(u32, u32)>) {
+    let (anchor, line) = &findings.anchor;
+    let about = match issue.file.as_deref() {
+        Some(file) if !is_absolute(file) && !file.starts_with("..") => return (issue.body.clone(), file, lines(issue)),
+        Some(_) => heading(issue),
+        None => "the whole change".to_owned(),
+    };
+    (format!("About {about}: {}", issue.body), anchor, Some((*line, *line)))
+}
+
+fn heading(issue: &Issue) -> String {
+    let line = issue.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let place = issue.file.as_ref().map_or("(no file)".to_owned(), |file| format!("{file}{line}"));
+    let severity = issue.severity.as_ref().map(|severity| format!(" [{severity}]")).unwrap_or_default();
+    inert(&format!("{place}{severity}"))
+}
+
 fn text(issues: &[Issue]) -> String {
     let show = |issue: &Issue| {
-        let line = issue.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let place = issue.file.as_ref().map_or("(no file)".to_owned(), |file| format!("{file}{line}"));
-        let severity = issue.severity.as_ref().map(|severity| format!(" [{severity}]")).unwrap_or_default();
-        format!(
-            "{}\n  {}\n\n",
-            format!("{place}{severity}").replace('\n', " "),
-            issue.body.trim().replace('\n', "\n  ")
-        )
+        let body: Vec<String> = issue.body.lines().map(inert).collect();
+        format!("{}\n  {}\n\n", heading(issue), body.join("\n  "))
     };
-    plain(&(issues.iter().map(show).collect::<String>() + &count(issues.len(), "issue")))
+    issues.iter().map(show).collect::<String>() + &count(issues.len(), "issue")
+}
+
+/// Workflow commands, one a line, escaped as the Actions toolkit does.
+fn github(reviewer: &str, findings: &Findings) -> String {
+    let data = |text: &str| plain(text).replace('%', "%25").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let title = property(reviewer);
+    let annotation = |issue: &Issue| {
+        let file = issue.file.as_ref().map(|file| format!(",file={}", property(file)));
+        let lines =
+            lines(issue).filter(|_| file.is_some()).map(|(first, last)| format!(",line={first},endLine={last}"));
+        let place = file.into_iter().chain(lines).collect::<String>();
+        format!("::{} title={title}{place}::{}", level(issue, ["error", "warning", "notice"]), data(&issue.body))
+    };
+    let gaps = findings.gaps.iter().map(|gap| format!("::warning title={title}::{}", data(&gap.what)));
+    // Gaps come first, since GitHub shows only the first few annotations of a level.
+    let lines = gaps.chain(findings.issues.iter().map(annotation)).chain([count(findings.issues.len(), "issue")]);
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Others' text is set as code, in which no host makes a link, an image, a mention or a quick action.
+fn markdown(reviewer: &str, findings: &Findings) -> String {
+    let ticks = |text: &str, fewest: usize| {
+        "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).fold(fewest, Ord::max))
+    };
+    let span = |text: &str| format!("{0} {1} {0}", ticks(&inert(text), 1), inert(text));
+    let block = |text: &str| format!("{0}text\n{1}\n{0}", ticks(&plain(text), 3), plain(text));
+    let title = format!("## {} found {}", span(reviewer), count(findings.issues.len(), "issue"));
+    let gaps = findings.gaps.iter().map(|gap| format!("**Warning:** {}", span(&gap.what)));
+    let issues = findings.issues.iter().map(|issue| format!("### {}\n\n{}", span(&heading(issue)), block(&issue.body)));
+    [title].into_iter().chain(gaps).chain(issues).collect::<Vec<_>>().join("\n\n")
+}
+
+fn gitlab(reviewer: &str, findings: &Findings) -> Value {
+    let mut seen: HashMap<Digest, usize> = HashMap::new();
+    let entry = |issue: &Issue| {
+        let (text, file, lines) = anchored(issue, findings);
+        let (first, last) = lines.unwrap_or((1, 1));
+        // GitLab shows one issue for a fingerprint, and follows it from commit to commit, while its line moves.
+        let likeness = Digest::of_json(&(reviewer, file, &text));
+        let number = seen.entry(likeness.clone()).and_modify(|number| *number += 1).or_default();
+        json!({
+            "description": plain(&text),
+            "check_name": reviewer,
+            "fingerprint": Digest::of_json(&(likeness, number)),
+            "severity": level(issue, ["critical", "major", "minor"]),
+            "location": {"path": file, "lines": {"begin": first, "end": last}},
+        })
+    };
+    findings.issues.iter().map(entry).collect()
 }
 
 fn as_json(issue: &Issue) -> Value {
     json!({"body": issue.body, "file": issue.file, "line": issue.line, "end_line": issue.end_line, "severity": issue.severity})
 }
 
-fn sarif(reviewer: &PluginUse, issues: &[Issue]) -> Value {
+fn sarif(reviewer: &PluginUse, findings: &Findings) -> Value {
+    // In a message `[text](target)` is a link, unless its brackets are escaped.
+    let message = |text: &str| json!({"text": if text.contains("](") { text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]") } else { text.to_owned() }});
     let result = |issue: &Issue| {
-        let mut result = json!({"ruleId": reviewer.name, "level": level(issue, ["error", "warning", "note"]), "message": {"text": issue.body}});
-        if let Some(file) = &issue.file {
-            let mut location = json!({"artifactLocation": {"uri": as_uri(file)}});
-            if let Some((first, last)) = lines(issue) {
-                location["region"] = json!({"startLine": first, "endLine": last});
-            }
-            result["locations"] = json!([{"physicalLocation": location}]);
+        let (text, file, lines) = anchored(issue, findings);
+        let mut location = json!({"artifactLocation": {"uri": as_uri(file)}});
+        if let Some((first, last)) = lines {
+            location["region"] = json!({"startLine": first, "endLine": last});
         }
-        result
+        let (level, locations) = (level(issue, ["error", "warning", "note"]), [json!({"physicalLocation": location})]);
+        json!({"ruleId": reviewer.name, "level": level, "message": message(&text), "locations": locations})
     };
     let mut driver = json!({"name": reviewer.name, "rules": [{"id": reviewer.name}]});
     if let Some(version) = &reviewer.version {
         driver["version"] = json!(version);
     }
+    let gaps = findings.gaps.iter().map(|gap| json!({"level": "warning", "message": message(&gap.what)}));
+    let invocation = json!({"executionSuccessful": true, "toolExecutionNotifications": Value::from_iter(gaps)});
+    let results = Value::from_iter(findings.issues.iter().map(result));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{"tool": {"driver": driver}, "results": issues.iter().map(result).collect::<Vec<_>>()}],
+        "runs": [{"tool": {"driver": driver}, "invocations": [invocation], "results": results}],
     })
 }
 

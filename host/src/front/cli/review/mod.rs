@@ -1,12 +1,14 @@
 //! `reviewbox review`: one reviewer on the user's own change.
 
 mod change;
+mod findings;
 mod format;
 
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail};
 
+use self::findings::Findings;
 use self::format::Format;
 use super::Exit;
 use crate::engine::Engine;
@@ -18,10 +20,7 @@ use crate::front::flags::limits::LimitArgs;
 use crate::front::flags::models::ModelArgs;
 use crate::front::terminal;
 use crate::sandbox::Change;
-use crate::services::source::coverage;
 use crate::storage::folder::manifest::Participant;
-use crate::values::review::Issue;
-use crate::values::words::some_of;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,7 +28,7 @@ pub struct Args {
     /// [default: standard input if it is piped, else the uncommitted changes]
     #[arg(value_name = "DIFF")]
     change: Option<String>,
-    /// A built-in's name, a .wasm file or an oci:// reference [default: llm with a model, else rules]
+    /// A built-in's name, a .wasm file, a command's reviewer.toml or an oci:// reference [default: llm with a model, else rules]
     #[arg(long, value_name = "PLUGIN")]
     reviewer: Option<String>,
     /// The context strategy, as NAME@TOKENS with a budget
@@ -41,9 +40,13 @@ pub struct Args {
     /// The same as --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
-    /// Exit with 1 when an issue is this severe or worse. One without a severity counts as P2
+    /// Exit with 1 when an issue is this severe or worse, or when a part of the change was not reviewed.
+    /// An issue without a severity counts as P2, and one with an unknown severity as P0
     #[arg(long, value_name = "SEVERITY", value_parser = ["P0", "P1", "P2"], ignore_case = true)]
     fail_on: Option<String>,
+    /// Let --fail-on pass although a part of the change was not reviewed
+    #[arg(long)]
+    allow_partial: bool,
     /// The embedder, for a plugin that asks for one [default: mpnet]
     #[arg(long, value_name = "mpnet|lexical|DIR")]
     embedder: Option<String>,
@@ -72,29 +75,18 @@ pub async fn execute(args: Args) -> Result<Exit> {
     };
     let reviewed = match change::read(args.change.as_deref())? {
         Some(change) => review(&cast, &reviewer.name, change).await,
-        None => Ok(Vec::new()),
+        None => Ok(Findings::default()),
     };
-    let Ok(issues) = reviewed.inspect_err(terminal::error) else { return Ok(Exit::Incomplete) };
+    let Ok(findings) = reviewed.inspect_err(terminal::error) else { return Ok(Exit::Incomplete) };
     let format = if args.json { Format::Json } else { args.format };
-    terminal::output(format.render(&reviewer, &issues))?;
-    let fails =
-        |issue: &Issue| args.fail_on.as_ref().is_some_and(|limit| *format::severity(issue) <= *limit.to_uppercase());
-    Ok(Exit::complete_if(!issues.iter().any(fails)))
+    terminal::output(format.render(&reviewer, &findings))?;
+    Ok(Exit::complete_if(args.fail_on.is_none_or(|limit| findings.pass(&limit.to_uppercase(), args.allow_partial))))
 }
 
-async fn review(cast: &Cast, name: &str, change: Change) -> Result<Vec<Issue>> {
+async fn review(cast: &Cast, name: &str, change: Change) -> Result<Findings> {
     let subject = Arc::new(Subject::of_change(change));
     let trail = Pipeline::try_out(&cast.contexts[0], Some(&cast.reviewers[0].0), &subject).await?;
-    let left_out = coverage::files_left_out(&subject.task.pull_request.diff, trail.text()?);
-    if !left_out.is_empty() {
-        terminal::warn(format!(
-            "the context leaves out added lines of {}; `--context diff` shows them all",
-            some_of(&left_out)
-        ));
-    }
+    let shown = trail.text()?;
     let outcome = trail.texts.review.as_ref().ok_or_else(|| anyhow!(trail.interrupted.clone().unwrap_or_default()))?;
-    outcome.log.lines().for_each(|line| terminal::note(format!("{name} | {line}")));
-    outcome.result().map_err(|cause| anyhow!("the reviewer {name} {cause}"))?;
-    outcome.refusals.iter().for_each(|refusal| terminal::warn(format!("{name} {refusal}")));
-    Ok(trail.issues(&subject.task).0.to_vec())
+    Findings::of(name, &subject.task.pull_request.diff, shown, outcome)
 }
