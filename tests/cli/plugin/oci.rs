@@ -10,6 +10,7 @@ use crate::support::{Output, Scratch};
 
 /// `me:secret`.
 const BASIC: &str = "Basic bWU6c2VjcmV0";
+const REFRESH: &str = "scope=repository%3Aacme%2Flint%3Apull&service=acme&grant_type=refresh_token&refresh_token=t%2B1&client_id=reviewbox";
 
 fn manifest() -> Value {
     let component = builtin("reviewer-generic");
@@ -64,13 +65,16 @@ fn nothing_is_taken_that_differs_from_what_was_named() {
     }
 }
 
-/// Trades `me:secret` for a token, and keeps its blobs on another server.
+/// Trades `me:secret` or an identity token for a token, and keeps its blobs on another server.
 fn token_registry(storage: &Server) -> Server {
     let storage = storage.url();
     Server::start(move |request| {
         let challenge = format!("Bearer realm=\"http://{}/token\",service=\"acme\"", request.headers["host"]);
         match (&*request.path, request.headers.get("authorization").map(String::as_str)) {
             ("/token?scope=repository%3Aacme%2Flint%3Apull&service=acme", Some(BASIC)) => {
+                Response::json(200, &json!({"access_token": "granted"}))
+            }
+            ("/token", None) if request.method == "POST" && request.body == REFRESH.as_bytes() => {
                 Response::json(200, &json!({"access_token": "granted"}))
             }
             (path, Some("Bearer granted")) if path.contains("/manifests/") => Response::json(200, &manifest()),
@@ -95,6 +99,21 @@ fn a_login_goes_only_to_the_registry_that_it_is_for() {
     assert!(is_anonymous(&storage));
 }
 
+#[test]
+fn an_identity_token_is_traded_in_place_of_its_empty_password() {
+    let (scratch, storage) = (Scratch::new(), Server::start(|_| Response::new(200, builtin("reviewer-generic"))));
+    let registry = token_registry(&storage);
+    let log_in = |token: &str| {
+        // As `az acr login` writes it: a user of zeros, with no password.
+        let login = json!({"auth": "MDAwMDAwMDAtMDAwMC0wMDAwLTAwMDAtMDAwMDAwMDAwMDAwOg==", "identitytoken": token});
+        scratch.write("docker/config.json", json!({"auths": {registry.address.to_string(): login}}).to_string());
+    };
+    log_in("expired");
+    pull(&scratch, &registry, "", &[]).exits(2).says("401").says("docker login");
+    log_in("t+1");
+    pull(&scratch, &registry, "", &[]).exits(0);
+}
+
 #[cfg(unix)]
 #[test]
 fn dockers_credential_helper_is_asked() {
@@ -103,7 +122,7 @@ fn dockers_credential_helper_is_asked() {
     scratch.write("docker/config.json", r#"{"credsStore": "vault"}"#);
     let bin = scratch.path("bin");
     let path = [("PATH", bin.to_str().unwrap())];
-    pull(&scratch, &registry, "", &path).exits(2).says("cannot run docker-credential-vault");
+    pull(&scratch, &registry, "", &path).exits(2).says("cannot get Docker's login");
 
     let answer = json!({"Username": "me", "Secret": "secret"});
     let script = format!("read server; [ \"$1 $server\" = 'get {}' ] && echo '{answer}'", registry.address);

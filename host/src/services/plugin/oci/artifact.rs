@@ -30,10 +30,10 @@ struct Manifest {
 /// Without `urls`: a layer comes from the registry that was named, or not at all.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Descriptor {
-    media_type: String,
-    digest: String,
-    size: u64,
+pub struct Descriptor {
+    pub media_type: String,
+    pub digest: String,
+    pub size: u64,
 }
 
 /// The component that a manifest names.

@@ -2,9 +2,14 @@
 //!
 //! `artifact` is the layout, and `registry` the protocol. A manifest and its component are cached
 //! under their digests and checked on every read, so a pinned reference needs the network once.
+//! A command's container `image` comes the same way, a `layer` at a time.
 
 mod artifact;
 mod credentials;
+#[cfg(target_os = "linux")]
+pub mod image;
+#[cfg(target_os = "linux")]
+mod layer;
 mod reference;
 mod registry;
 
@@ -19,28 +24,26 @@ use super::Plugin;
 use crate::storage::files;
 use crate::values::digest::Digest;
 
-/// The distribution specification lets a registry refuse anything larger.
-const LARGEST_MANIFEST: u64 = 4 << 20;
-
 /// Returns a component of at most `max_bytes`, and the pinned reference to it.
 pub async fn pull(reference: &Reference, max_bytes: u64) -> Result<(Vec<u8>, Reference)> {
     let mut registry = Registry::new(reference, Access::Pull)?;
     let manifest = match reference.digest.as_ref().and_then(cached) {
         Some(manifest) => manifest,
-        None => registry.manifest(LARGEST_MANIFEST).await?,
+        None => registry.manifest(reference.digest.as_ref()).await?,
     };
     let digest = Digest::of(&manifest);
-    ensure!(
-        reference.digest.as_ref().is_none_or(|pin| *pin == digest),
-        "the registry sent a manifest whose digest is sha256:{digest}, not the one pinned"
-    );
     let layer = artifact::layer(&manifest)?;
     ensure!(layer.size <= max_bytes, "it is over the limit of {max_bytes} bytes for a plugin (--max-plugin-size)");
     keep(&digest, &manifest);
 
     let component = match cached(&layer.digest) {
         Some(component) => component,
-        None => registry.blob(&layer.digest, layer.size).await.inspect(|component| keep(&layer.digest, component))?,
+        None => {
+            let mut component = Vec::new();
+            registry.blob(&layer.digest, layer.size, &mut component).await?;
+            keep(&layer.digest, &component);
+            component
+        }
     };
     ensure!(component.len() as u64 == layer.size, "its manifest gives the wrong size for the component");
     Ok((component, reference.pinned(digest)))

@@ -1,8 +1,9 @@
-//! The few calls of the OCI distribution API that one artifact needs.
+//! The few calls of the OCI distribution API that an artifact or an image needs.
 //!
 //! The registry may be a stranger's, so every reply is read up to a bound. `oci-client` reads
 //! manifests, tokens and errors whole, which is why it isn't used.
 
+use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -11,23 +12,26 @@ use regex::Regex;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION, WWW_AUTHENTICATE};
 use reqwest::{Client, RequestBuilder, Response, StatusCode, redirect};
 use serde_json::Value;
+use sha2::{Digest as _, Sha256};
 use url::Url;
 
 use super::artifact::MANIFEST_TYPE;
-use super::credentials::{Credentials, how_to_log_in};
+use super::credentials::{self, Credentials, how_to_log_in};
 use super::reference::Reference;
 use crate::services::net::{self, is_loopback};
 use crate::values::digest::Digest;
 use crate::values::progress::Progress;
 use crate::values::words::hinted;
 
+/// The distribution specification lets a registry refuse anything larger.
+pub const LARGEST_MANIFEST: u64 = 4 << 20;
 /// For a token or an error.
 const LARGEST_MESSAGE: u64 = 256 << 10;
 const MOST_REDIRECTS: usize = 10;
 const LONGEST_REQUEST: Duration = Duration::from_secs(1800);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
-/// Accepted only so that a container image is refused for what it is, and not as missing.
+/// Those of container images.
 const OTHER_MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
     application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json";
 
@@ -38,7 +42,7 @@ pub enum Access {
 }
 
 enum Login {
-    Basic(Credentials),
+    Basic(String, String),
     Token(String),
 }
 
@@ -55,7 +59,7 @@ impl<'a> Registry<'a> {
     pub fn new(reference: &'a Reference, access: Access) -> Result<Self> {
         let url = reference.url()?;
         let home = url.clone();
-        let mut client = net::client().timeout(LONGEST_REQUEST).redirect(redirect::Policy::custom(move |attempt| {
+        let mut client = client(&url).redirect(redirect::Policy::custom(move |attempt| {
             match check_destination(&home, attempt.url()) {
                 Ok(()) if attempt.previous().len() <= MOST_REDIRECTS => attempt.follow(),
                 Ok(()) => attempt.error("the registry redirects too often"),
@@ -66,25 +70,34 @@ impl<'a> Registry<'a> {
         if access == Access::Pull {
             client = client.read_timeout(LONGEST_SILENCE);
         }
-        if is_loopback(&url) {
-            client = client.no_proxy();
-        }
         Ok(Self { reference, access, url, client: client.build()?, login: None })
     }
 
-    pub async fn manifest(&mut self, max_bytes: u64) -> Result<Vec<u8>> {
-        let request = self.client.get(self.manifest_url()?);
+    /// The one with this digest, or else the one that the reference's tag names.
+    pub async fn manifest(&mut self, pin: Option<&Digest>) -> Result<Vec<u8>> {
+        let request = self.client.get(self.manifest_url(pin)?);
         let response = self.call(request.header(ACCEPT, format!("{MANIFEST_TYPE}, {OTHER_MANIFEST_TYPES}"))).await?;
-        read(response, max_bytes, &Progress::hidden()).await.context("cannot download its manifest")
+        let manifest = read(response, LARGEST_MANIFEST).await.context("cannot download its manifest")?;
+        let digest = Digest::of(&manifest);
+        ensure!(
+            pin.is_none_or(|pin| *pin == digest),
+            "the registry sent a manifest whose digest is sha256:{digest}, not the one pinned"
+        );
+        Ok(manifest)
     }
 
-    pub async fn blob(&mut self, digest: &Digest, size: u64) -> Result<Vec<u8>> {
+    /// After an error, what was written is not to be used.
+    pub async fn blob(&mut self, digest: &Digest, size: u64, to: &mut impl Write) -> Result<()> {
         let response = self.call(self.client.get(self.url.join(&format!("blobs/sha256:{digest}"))?)).await?;
-        let bar = Progress::of_bytes(self.reference.name(), size);
-        let blob = read(response, size, &bar).await;
-        let blob = blob.context("cannot download the component")?;
-        ensure!(Digest::of(&blob) == *digest, "the registry sent a component that does not match its digest");
-        Ok(blob)
+        let (bar, mut hasher) = (Progress::of_bytes(self.reference.name(), size), Sha256::new());
+        let take = |chunk: &[u8]| {
+            bar.inc(chunk.len() as u64);
+            hasher.update(chunk);
+            to.write_all(chunk)
+        };
+        read_in_pieces(response, size, take).await.context("cannot download a layer")?;
+        ensure!(Digest::from(hasher) == *digest, "the registry sent a layer that does not match its digest");
+        Ok(())
     }
 
     pub async fn put_blob(&mut self, blob: Bytes) -> Result<()> {
@@ -103,13 +116,12 @@ impl<'a> Registry<'a> {
     }
 
     pub async fn put_manifest(&mut self, manifest: Vec<u8>) -> Result<()> {
-        let request = self.client.put(self.manifest_url()?).header(CONTENT_TYPE, MANIFEST_TYPE).body(manifest);
+        let request = self.client.put(self.manifest_url(None)?).header(CONTENT_TYPE, MANIFEST_TYPE).body(manifest);
         self.call(request).await.map(drop)
     }
 
-    fn manifest_url(&self) -> Result<Url> {
-        let Reference { tag, digest, .. } = self.reference;
-        let name = digest.as_ref().map_or_else(|| tag.clone(), |digest| format!("sha256:{digest}"));
+    fn manifest_url(&self, pin: Option<&Digest>) -> Result<Url> {
+        let name = pin.map_or_else(|| self.reference.tag.clone(), |digest| format!("sha256:{digest}"));
         Ok(self.url.join(&format!("manifests/{name}"))?)
     }
 
@@ -135,7 +147,7 @@ impl<'a> Registry<'a> {
         let login = self.login.as_ref().filter(|_| request.url().origin() == self.url.origin());
         let request = RequestBuilder::from_parts(self.client.clone(), request);
         let request = match login {
-            Some(Login::Basic(credentials)) => credentials.sign(request),
+            Some(Login::Basic(username, password)) => request.basic_auth(username, Some(password)),
             Some(Login::Token(token)) => request.bearer_auth(token),
             None => request,
         };
@@ -145,9 +157,10 @@ impl<'a> Registry<'a> {
     }
 
     async fn log_in(&self, challenge: &str) -> Result<Option<Login>> {
-        let credentials = Credentials::find(&self.reference.host)?;
+        let credentials = credentials::find(&self.reference.host)?;
         if !challenge.to_ascii_lowercase().starts_with("bearer") {
-            return Ok(credentials.map(Login::Basic));
+            let Some(Credentials::UsernamePassword(username, password)) = credentials else { return Ok(None) };
+            return Ok(Some(Login::Basic(username, password)));
         }
         let realm = parameter(challenge, "realm").and_then(|realm| Url::parse(realm).ok());
         let realm = realm.context("the registry asks for a token, but not from where")?;
@@ -155,10 +168,18 @@ impl<'a> Registry<'a> {
         let actions = if self.access == Access::Push { "pull,push" } else { "pull" };
         let scope = format!("repository:{}:{actions}", self.reference.repository);
         let query = [("scope", Some(&*scope)), ("service", parameter(challenge, "service"))];
-        let mut request = self.client.get(realm).query(&query);
-        if let Some(credentials) = credentials {
-            request = credentials.sign(request);
-        }
+        let request = match credentials {
+            // It is an OAuth refresh token. A redirect would send the form on, so none is followed.
+            Some(Credentials::IdentityToken(token)) => {
+                let grant = [("grant_type", "refresh_token"), ("refresh_token", &token), ("client_id", "reviewbox")];
+                let form = [&query[..], &grant.map(|(name, value)| (name, Some(value)))].concat();
+                client(&self.url).redirect(redirect::Policy::none()).build()?.post(realm).form(&form)
+            }
+            Some(Credentials::UsernamePassword(username, password)) => {
+                self.client.get(realm).query(&query).basic_auth(username, Some(password))
+            }
+            None => self.client.get(realm).query(&query),
+        };
         let response = request.send().await.context("cannot reach the registry's token service")?;
         let reply = read_json(self.require_success(response).await?).await;
         let token = reply["token"].as_str().or(reply["access_token"].as_str());
@@ -182,6 +203,11 @@ impl<'a> Registry<'a> {
     }
 }
 
+fn client(registry: &Url) -> reqwest::ClientBuilder {
+    let client = net::client().timeout(LONGEST_REQUEST);
+    if is_loopback(registry) { client.no_proxy() } else { client }
+}
+
 /// Plain http never leaves this machine, and a registry elsewhere can't point into it.
 fn check_destination(registry: &Url, next: &Url) -> Result<()> {
     let allowed = if is_loopback(next) { is_loopback(registry) } else { next.scheme() == "https" };
@@ -199,19 +225,28 @@ fn parameter<'a>(challenge: &'a str, name: &str) -> Option<&'a str> {
     Some(found.get(1).or(found.get(2))?.as_str())
 }
 
-async fn read(mut response: Response, max_bytes: u64, bar: &Progress) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+async fn read_in_pieces(
+    mut response: Response,
+    max_bytes: u64,
+    mut take: impl FnMut(&[u8]) -> std::io::Result<()>,
+) -> Result<()> {
+    let mut length = 0;
     while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
-        ensure!((bytes.len() + chunk.len()) as u64 <= max_bytes, "the registry sent more than {max_bytes} bytes");
-        bytes.extend_from_slice(&chunk);
-        bar.inc(chunk.len() as u64);
+        length += chunk.len() as u64;
+        ensure!(length <= max_bytes, "the registry sent more than {max_bytes} bytes");
+        take(&chunk)?;
     }
-    Ok(bytes)
+    Ok(())
+}
+
+async fn read(response: Response, max_bytes: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    read_in_pieces(response, max_bytes, |chunk| bytes.write_all(chunk)).await.map(|()| bytes)
 }
 
 /// Null for a reply that is too long or not JSON.
 async fn read_json(response: Response) -> Value {
-    let bytes = read(response, LARGEST_MESSAGE, &Progress::hidden()).await.unwrap_or_default();
+    let bytes = read(response, LARGEST_MESSAGE).await.unwrap_or_default();
     serde_json::from_slice(&bytes).unwrap_or_default()
 }
 
