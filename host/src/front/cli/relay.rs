@@ -1,12 +1,13 @@
-//! `reviewbox relay`.
+//! `reviewbox internal-relay`: the first program in a command's sandbox.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::Exit;
+use crate::sandbox::command;
 
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub async fn execute(_: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+    command::relay().map(|()| Exit::Complete)
 }

@@ -1,0 +1,22 @@
+"""Runs PR-Agent on the diff, and writes its key issues as findings."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+REPORT = Path("/tmp/review.json")
+
+subprocess.run(["pr-agent", "--diff-file", os.environ["RB_DIFF"], "--json-output", REPORT, "review"], check=True)
+issues = json.loads(REPORT.read_text())["review"]["key_issues_to_review"]
+findings = [
+    {
+        "file": issue["relevant_file"].strip(),
+        "start_line": issue.get("start_line"),
+        "end_line": issue.get("end_line"),
+        "message": f"{issue['issue_header'].strip()}: {issue['issue_content'].strip()}",
+    }
+    # When it has none, it may say so in words.
+    for issue in (issues if isinstance(issues, list) else [])
+]
+Path(os.environ["RB_OUT"]).write_text(json.dumps({"findings": findings}))
