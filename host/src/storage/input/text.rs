@@ -19,7 +19,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 /// As [`read_text`], for bytes from elsewhere. Errors call them `name`.
-pub(super) fn decode(name: &str, bytes: Vec<u8>) -> Result<String> {
+pub fn decode(name: &str, bytes: Vec<u8>) -> Result<String> {
     read_all(name, bytes.as_slice(), bytes.len() as u64, None)
 }
 
