@@ -35,6 +35,10 @@ impl Arguments {
     }
 
     pub fn show(&mut self, outside: impl AsRef<Path>, inside: impl AsRef<Path>) {
+        // Bubblewrap would make the folders above a file private.
+        if let Some(folder) = inside.as_ref().parent().filter(|folder| *folder != "/") {
+            self.add([Path::new("--dir"), folder]);
+        }
         self.add([Path::new("--ro-bind"), outside.as_ref(), inside.as_ref()]);
     }
 }
