@@ -4,7 +4,8 @@ use crate::{PullRequest, Result};
 
 /// Builds the text that reviewers are shown. Export it with [`export_strategy!`](crate::export_strategy).
 pub trait Strategy {
-    /// `budget` is in [`tokens`](crate::tokens). A text over it fails the record.
+    /// `budget` is in [`tokens`](crate::tokens). A text over it fails the record. With `llm` among its
+    /// capabilities, a strategy can ask the operator's `--context-model` through [`llm`](crate::llm).
     fn build(pull_request: &PullRequest, budget: Option<usize>) -> Result<String>;
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use reviewbox_sdk::diff::{self, ProblemKind};
 use reviewbox_sdk::serde_json::{self, Value};
-use reviewbox_sdk::{Diff, json, reply};
+use reviewbox_sdk::{Diff, Label, json, reply};
 
 /// Checks each case's text against the keys that `read` gives and the case has.
 fn check(cases: &str, read: impl Fn(&str, &Value) -> Value) {
@@ -49,5 +49,13 @@ fn diffs() {
             "problems": diff.problems.iter().map(|it| json!([it.line, kebab(it.kind)])).collect::<Value>(),
             "unseen": diff.unseen.iter().map(|it| json!([it.path, kebab(it.kind)])).collect::<Value>(),
         })
+    });
+}
+
+#[test]
+fn labels() {
+    check(include_str!("../../tests/fixtures/sdk/labels.jsonl"), |text, _| {
+        let label = Label::parse(text, Some("c")).map(|label| kebab(label).replace("(\"c\")", ""));
+        json!({"label": label})
     });
 }

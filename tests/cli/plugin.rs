@@ -39,6 +39,8 @@ fn new_writes_a_whole_project_for_each_role_and_language() {
             for file in files.iter().chain(&[".gitignore", "README.md", "plugin.toml"]) {
                 assert!(!scratch.read(&format!("{project}/{file}")).contains("{{"), "{project}/{file} has a blank");
             }
+            let is_python = |path: &String| path.ends_with(".py");
+            assert_eq!(scratch.files(&project).keys().any(is_python), language == "python", "it has one SDK");
             let metadata: toml::Table = scratch.read(&format!("{project}/plugin.toml")).parse().unwrap();
             assert_eq!(metadata["name"].as_str(), Some(&*format!("my-{role}")));
             assert_eq!(metadata["role"].as_str(), Some(role));

@@ -3,12 +3,13 @@
 //! Needs Python with `venv`, Node.js with npm, and a Rust toolchain with a WebAssembly target: the
 //! default one, or the one in the folder that `REVIEWBOX_WASM_TOOLCHAIN` names.
 
+mod models;
 mod project;
+mod released;
 
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use reviewbox_sdk::Diff;
 use serde_json::{Value, json};
 
 use self::project::Project;
@@ -159,8 +160,7 @@ fn language_behaves(language: &'static str, ending: &str) -> Project {
 
     clocks_and_randomness_repeat(&project);
     services_answer(&project);
-    diffs_read_as_in_rust(&project);
-    replies_are_read(&project);
+    fixtures_are_read(&project);
     default_limits_fit_a_huge_diff(&project);
     project
 }
@@ -207,41 +207,29 @@ fn services_answer(project: &Project) {
     assert_eq!((&*api.requests()[0].method, &*api.requests()[0].path), ("POST", "/a?b=c"));
 }
 
-fn diffs_read_as_in_rust(project: &Project) {
-    let text = "Some prose.\n+ not a diff\n```diff\n\
-        --- a/with space.sql\t\n+++ b/with space.sql\t\n@@ -1,3 +1,4 @@ section\n\n--- a comment\n+++ b/no header\n+🦀\n x\n\
-        @@ -9 +10 @@\n-old\n\\ No newline at end of file\n+new\n\\ No newline at end of file\n\
-        diff --git a/gone b/gone\n--- a/gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-gone\n\
-        diff --git i/added w/added\n--- /dev/null\n+++ w/added\n@@ -0,0 +1 @@\n+mnemonic\n\
-        --- b/folder\n+++ b/folder\n@@ -1,5 +1,5 @@\n+short\n--- a/next\n+++ b/next\n@@ -1 +1 @@\n-a\n+b\n\
-        --- /dev/null\n+++ \"b/caf\\303\\251 \\\"x\\\".txt\"\n@@ -0,0 +1,90 @@\n+cut\n```\n\n+ more prose\n";
-    let diff = Diff::parse(text);
-    let expected: Vec<Value> = diff.added_lines().map(|line| json!([line.path, line.number, line.text])).collect();
-    assert_eq!(expected.len(), 7);
-    project.write("odd.diff", text);
-    assert_eq!(seen(project, "lines --set probe.text=@odd.diff"), json!(expected));
-}
-
-fn replies_are_read(project: &Project) {
-    let (found, malformed) = (json!([{"body": "x"}]), json!("the reply's JSON is malformed"));
-    let cases = [
-        (r#"[{"body": "x"}]"#, &found),
-        (r#"Here it is: [{"body": "x"}] and see [1]."#, &found),
-        ("Use {\"a\": 1} there.\n```json\n[{\"body\": \"x\",},]\n```\nThen `seen = []` and {\"b\": 2} go.", &found),
-        ("<think>\n[{\"body\": \"draft\"}]</think>[{\"body\": \"x\"}]", &found),
-        ("[{\"body\": \"draft\"}]\n</thinking>\nSo: [{\"body\": \"x\"}]", &found),
-        ("[THINK]hm[/THINK]\n[{\"body\": \"x\"}]\n[link](url)", &found),
-        ("{\"body\": \"\\d isn\\'t </think>\n```]\"}", &json!({"body": "\\d isn't </think>\n```]"})),
-        ("It splits on \"{\" and on \"[{\" there.\n[{\"body\": \"x\"}]", &found),
-        ("No issues: []", &json!([])),
-        ("[\n{\"body\": \"a\" oops},\n{\"body\": \"x\"}\n]", &malformed),
-        (r#"[{"body": "x"}, {"body": "cut"#, &malformed),
-        ("<think>[{\"body\": \"draft\"}]", &json!("the reply was cut off before its end")),
-        ("Looks good, and `int[] a` too.", &json!("the reply has no JSON")),
-    ];
-    let (replies, expected): (Vec<&str>, Vec<&Value>) = cases.into_iter().unzip();
-    project.write("replies.json", json!(replies).to_string());
-    assert_eq!(seen(project, "answers --set probe.text=@replies.json"), json!(expected));
+/// The interpreters in a component are not those that the SDKs' own tests run on.
+fn fixtures_are_read(project: &Project) {
+    let read = |name: &str| {
+        let lines = fs::read_to_string(repository(&format!("tests/fixtures/sdk/{name}.jsonl"))).unwrap();
+        let cases: Vec<Value> = lines.lines().map(|line| line.parse().unwrap()).collect();
+        project.write("texts.json", cases.iter().map(|case| case["text"].clone()).collect::<Value>().to_string());
+        let read: Vec<Value> =
+            serde_json::from_value(seen(project, &format!("{name} --set probe.text=@texts.json"))).unwrap();
+        assert_eq!(read.len(), cases.len());
+        cases.into_iter().zip(read)
+    };
+    for (case, added) in read("diffs") {
+        assert_eq!(added, case["added"], "{case}");
+    }
+    for (case, read) in read("replies") {
+        match (case["error"].as_str(), case["issues"].as_array()) {
+            (Some(words), _) => assert!(read.as_str().is_some_and(|error| error.contains(words)), "{case}: {read}"),
+            (_, Some(issues)) => {
+                assert_eq!(read, issues.iter().map(|it| it["body"].clone()).collect::<Value>(), "{case}")
+            }
+            _ => assert_eq!(read, case["bodies"], "{case}"),
+        }
+    }
 }
 
 /// The plugin reads every line, and sends the whole text on as JSON.

@@ -53,11 +53,11 @@ impl Plugin {
     }
 }
 
-/// Covers the crate, the crates that it names by path, the SDK and the interface.
+/// Covers the crate, the crates that it names by path, the Rust SDK and the interface.
 fn sources_digest(root: &Path, folder: &Path) -> Result<String> {
     let root = root.canonicalize()?;
     let mut files = BTreeSet::new();
-    let mut pending = vec![folder.canonicalize()?, root.join("sdk"), root.join("wit")];
+    let mut pending = vec![folder.canonicalize()?, root.join("sdk/Cargo.toml"), root.join("sdk/src"), root.join("wit")];
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(entries(&path)?.into_iter().filter(|entry| is_compiled(entry)));
@@ -77,7 +77,7 @@ fn sources_digest(root: &Path, folder: &Path) -> Result<String> {
 /// Tests and the fake host are in no component, so a change to them needs no rebuild.
 fn is_compiled(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    !name.starts_with('.') && !matches!(&*name, "tests.rs" | "tests" | "testing" | "target" | "wit" | "README.md")
+    !name.starts_with('.') && !matches!(&*name, "tests.rs" | "tests" | "testing" | "target" | "README.md")
 }
 
 fn path_dependencies(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -30,6 +30,12 @@ pub fn chat(request: &Request) -> Result<Reply, Error> {
     read(&host::chat(&request.to_json())?)
 }
 
+/// Sends the requests all at once, and returns each one's reply or error, in order. Each counts as one call.
+pub fn chat_all(requests: &[Request]) -> Vec<Result<Reply, Error>> {
+    let requests: Vec<String> = requests.iter().map(Request::to_json).collect();
+    host::chat_all(&requests).into_iter().map(|answer| read(&answer?)).collect()
+}
+
 fn read(text: &str) -> Result<Reply, Error> {
     let reply = serde_json::from_str(text).ok().as_ref().and_then(Reply::from_json);
     reply.ok_or_else(|| Error::Other("the reply has no message".to_owned()))

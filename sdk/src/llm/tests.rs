@@ -50,3 +50,13 @@ fn a_schema_is_written_in_the_order_that_it_requires() {
     let written = Request::new().strict_json_schema("n", schema).to_json();
     assert!(written.contains(r#""properties":{"why":{},"label":{}}"#), "{written}");
 }
+
+#[test]
+fn several_calls_answer_in_order_and_fail_alone() {
+    let (host, down) = (crate::testing::FakeHost::new(), Error::Unavailable("down".into()));
+    host.reply("one").reply_with_error(down.clone()).reply("three");
+    let answers = chat_all(&["a", "b", "c"].map(|text| Request::new().user(text)));
+    let texts: Vec<_> = answers.into_iter().map(|answer| answer.map(|reply| reply.text)).collect();
+    assert_eq!(texts, [Ok("one".to_owned()), Err(down), Ok("three".to_owned())]);
+    assert_eq!(host.requests()[2]["messages"][0]["content"], "c");
+}

@@ -137,8 +137,8 @@ impl Shape<'_> {
             let inner = field(&piece.value, &[wrapper]);
             inner.is_some_and(|inner| inner.is_array() && self.list_in(inner).is_none())
         };
-        let has_error =
-            field(&piece.value, &["error", "errors", "refusal"]).is_some_and(|it| !is_blank(it) && *it != false);
+        let errors = ["error", "errors", "refusal"].map(|key| field(&piece.value, &[key]));
+        let has_error = errors.into_iter().flatten().any(|error| !is_blank(error) && *error != false);
         let is_wrapper = !known.contains(&identity(&piece.value));
         if is_wrapper && (has_error || self.wrappers.iter().any(is_unread)) { Err(Error::Unclear) } else { Ok(()) }
     }

@@ -80,10 +80,11 @@ pub(super) fn parts(text: &str) -> Result<Parts<'_>, Error> {
         let after = &rest[rest.chars().next().map_or(1, char::len_utf8)..];
         at = text.len() - after.len();
         let tag = |tag: &str| after_tag(rest, tag).filter(|after| !is_mention(before, after));
+        let is_tag = THOUGHT.iter().any(|(open, close)| tag(open).or(tag(close)).is_some());
+        if is_tag && may_be_in_string(&before[prose_from..]) {
+            return Err(Error::Malformed);
+        }
         if let Some(answer) = THOUGHT.iter().find_map(|(_, close)| tag(close)) {
-            if may_be_in_string(&before[prose_from..]) {
-                return Err(Error::Malformed);
-            }
             // Some servers leave out the opening tag, so all that came before was thought.
             (parts, text, at, prose_from) = (Parts::default(), answer, 0, 0);
         } else if let Some((thought, close)) = THOUGHT.iter().find_map(|(open, close)| Some((tag(open)?, close))) {

@@ -42,6 +42,10 @@ pub fn chat(request: &str) -> Result<String, llm::Error> {
     })
 }
 
+pub fn chat_all(requests: &[String]) -> Vec<Result<String, llm::Error>> {
+    requests.iter().map(|request| chat(request)).collect()
+}
+
 pub fn embedder_name() -> String {
     STATE.with_borrow(|state| state.embedder.as_ref().map_or("lexical", |(name, _)| name).to_owned())
 }

@@ -10,13 +10,21 @@ use crate::llm;
 use crate::source::{Hit, Outline, ReadError, Revision, Search, Symbol, SymbolKind};
 
 pub fn chat(request: &str) -> Result<String, llm::Error> {
-    wit_llm::chat(request).map_err(|error| match error {
+    wit_llm::chat(request).map_err(llm_error)
+}
+
+pub fn chat_all(requests: &[String]) -> Vec<Result<String, llm::Error>> {
+    wit_llm::chat_all(requests).into_iter().map(|answer| answer.map_err(llm_error)).collect()
+}
+
+fn llm_error(error: wit_llm::Error) -> llm::Error {
+    match error {
         wit_llm::Error::Denied(cause) => llm::Error::Denied(cause),
         wit_llm::Error::OverBudget(cause) => llm::Error::OverBudget(cause),
         wit_llm::Error::Invalid(cause) => llm::Error::Invalid(cause),
         wit_llm::Error::Unavailable(cause) => llm::Error::Unavailable(cause),
         wit_llm::Error::Other(cause) => llm::Error::Other(cause),
-    })
+    }
 }
 
 #[derive(Debug)]

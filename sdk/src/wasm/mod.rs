@@ -20,11 +20,11 @@ macro_rules! world {
                 world: $world,
                 pub_export_macro: true,
                 with: {
-                    "reviewbox:plugin/source@1.0.0": crate::wasm::imports::source,
-                    "reviewbox:plugin/llm@1.0.0": crate::wasm::imports::llm,
-                    "reviewbox:plugin/embed@1.0.0": crate::wasm::imports::embed,
-                    "reviewbox:plugin/settings@1.0.0": crate::wasm::imports::settings,
-                    "reviewbox:plugin/log@1.0.0": crate::wasm::imports::log,
+                    "reviewbox:plugin/source@1.1.0": crate::wasm::imports::source,
+                    "reviewbox:plugin/llm@1.1.0": crate::wasm::imports::llm,
+                    "reviewbox:plugin/embed@1.1.0": crate::wasm::imports::embed,
+                    "reviewbox:plugin/settings@1.1.0": crate::wasm::imports::settings,
+                    "reviewbox:plugin/log@1.1.0": crate::wasm::imports::log,
                 },
             });
         }

@@ -1,7 +1,7 @@
 // Tries what a JavaScript plugin can do in the sandbox. probe.py is its twin.
 
 import { addedLines, chat, cosine, embed, embedderName, HostError, setting } from "./reviewbox-sdk/index.js";
-import { answer } from "./reviewbox-sdk/reply.js";
+import { issues } from "./reviewbox-sdk/reply.js";
 
 /** @type {import("./reviewbox-sdk/types.js").Reviewer} */
 export async function review(context) {
@@ -41,15 +41,16 @@ const parts = {
     console.log("about to fail");
     throw new RangeError("the probe gave up");
   },
-  answers: () =>
+  replies: () =>
     JSON.parse(setting("text") ?? "").map((/** @type {string} */ reply) => {
       try {
-        return answer(reply);
+        return issues(reply).map(({ body }) => body);
       } catch (error) {
         return error instanceof Error && error.message;
       }
     }),
-  lines: () => addedLines(setting("text") ?? "").map(({ path, number, text }) => [path, number, text]),
+  diffs: () =>
+    JSON.parse(setting("text") ?? "").map((/** @type {string} */ diff) => addedLines(diff).map(Object.values)),
 };
 
 /** @param {() => unknown} attempt */

@@ -59,9 +59,9 @@ def impatient(_: Context) -> object:
         return str(error)
 
 
-def answer(reply: str) -> object:
+def bodies(reply: str) -> object:
     try:
-        return llm.Reply({"content": reply}, is_cut_off=False).json()
+        return [issue.body for issue in llm.Reply({"content": reply}, is_cut_off=False).issues()]
     except ValueError as error:
         return str(error)
 
@@ -76,7 +76,7 @@ PARTS: dict[str, Callable[[Context], object]] = {
     "services": services,
     "post": post,
     "impatient": impatient,
-    "answers": lambda _: [answer(reply) for reply in json.loads(setting("text") or "")],
+    "replies": lambda _: [bodies(reply) for reply in json.loads(setting("text") or "")],
     "fail": fail,
-    "lines": lambda _: list(added_lines(setting("text") or "")),
+    "diffs": lambda _: [list(added_lines(diff)) for diff in json.loads(setting("text") or "")],
 }

@@ -55,6 +55,14 @@ impl Project {
         Self::equip(scratch, name, language)
     }
 
+    /// The reviewer that `plugin new old-LANGUAGE` wrote in release 1.0.0.
+    pub fn released(language: &'static str) -> Self {
+        let scratch = Scratch::new();
+        let archive = std::fs::File::open(repository("tests/fixtures/scaffolded-1.0.tar.gz")).unwrap();
+        tar::Archive::new(flate2::read::GzDecoder::new(archive)).unpack(scratch.path("")).unwrap();
+        Self::equip(scratch, &format!("old-{language}"), language)
+    }
+
     fn equip(scratch: Scratch, name: &str, language: &'static str) -> Self {
         match language {
             "python" => symlink(&*VENV, scratch.path(name).join(".venv")).unwrap(),

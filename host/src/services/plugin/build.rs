@@ -1,7 +1,6 @@
 //! Turns a project into `NAME.wasm`: its language's toolchain makes the component, and its
 //! `plugin.toml` is added as a custom section.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
@@ -72,7 +71,7 @@ fn language(project: &Path) -> Result<Language> {
 /// A Rust project may get the SDK from elsewhere, or do without.
 fn lacks_sdk(project: &Path, language: Language) -> bool {
     let wants_copy = || {
-        let manifest = fs::read_to_string(project.join("Cargo.toml")).unwrap_or_default();
+        let manifest = fs_err::read_to_string(project.join("Cargo.toml")).unwrap_or_default();
         manifest.contains(&format!("path = \"{}\"", language.sdk()))
     };
     !project.join(language.sdk()).exists() && (language != Language::Rust || wants_copy())

@@ -3,11 +3,12 @@
 //! A project is `shared/`, `LANGUAGE/shared/` and `LANGUAGE/ROLE/` laid over each other, with a copy
 //! of its language's SDK. A file that ends in `.in` has its `{{blanks}}` filled.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
+use fs_err as fs;
 use include_dir::{Dir, File, include_dir};
+use reviewbox_sdk::sources;
 
 use super::Role;
 use crate::storage::files;
@@ -120,21 +121,18 @@ fn fill(file: &File, blanks: &[(&str, &str)]) -> String {
 
 /// Gives a project that has none its copy of the SDK, whole or not at all.
 pub fn write_sdk(project: &Path, language: Language) -> Result<()> {
-    let mut sdk: Vec<(PathBuf, &[u8])> = match language {
-        Language::Rust => reviewbox_sdk::sources::files().into_iter().map(|(path, text)| (path.into(), text)).collect(),
-        _ => {
-            let files = templates(&format!("{}/{}", language.folder(), language.sdk()));
-            files.into_iter().map(|(path, file)| (path, file.contents())).collect()
-        }
+    let mut sdk = match language {
+        Language::Rust => sources::files(),
+        Language::Python => sources::python(),
+        Language::Js => sources::js(),
     };
     sdk.push(("wit/plugin.wit".into(), INTERFACE));
 
     let target = project.join(language.sdk());
-    let cannot_write = || format!("cannot write {}", target.display());
-    let partial = tempfile::TempDir::with_prefix_in(files::PARTIAL_PREFIX, project).with_context(cannot_write)?;
+    let partial = tempfile::TempDir::with_prefix_in(files::PARTIAL_PREFIX, project)?;
     let written = partial.path().join(language.sdk());
     sdk.into_iter().try_for_each(|(path, content)| files::write(&written.join(path), content))?;
-    fs::rename(written, &target).with_context(cannot_write)
+    Ok(fs::rename(written, &target)?)
 }
 
 /// The files under a folder of the templates, by their paths in it.

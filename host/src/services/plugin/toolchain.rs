@@ -1,11 +1,11 @@
 //! Finds and runs each language's own tools, to get a component.
 
 use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use fs_err as fs;
 use serde_json::Value;
 use wit_component::ComponentEncoder;
 
@@ -38,7 +38,7 @@ fn rust(project: &Path) -> Result<Vec<u8>> {
     let path = last_wasm(&run(&mut command, project)?).ok_or_else(|| {
         hinted(anyhow!("cargo made no .wasm file"), "put `crate-type = [\"cdylib\"]` under [lib] in Cargo.toml")
     })?;
-    let wasm = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let wasm = fs::read(&path)?;
     if wasmparser::Parser::is_component(&wasm) {
         return Ok(wasm);
     }
@@ -93,11 +93,8 @@ fn javascript(project: &Path, role: Role) -> Result<Vec<u8>> {
 
 /// Looks in the project's own folders, and then on the PATH.
 fn find(program: &str, folders: impl IntoIterator<Item = PathBuf>, advice: &str) -> Result<PathBuf> {
-    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
-    let path = env::var_os("PATH").unwrap_or_default();
-    let mut candidates = (folders.into_iter().chain(env::split_paths(&path)))
-        .flat_map(|folder| endings.iter().map(move |ending| folder.join(format!("{program}{ending}"))));
-    let found = candidates.find(|candidate| candidate.is_file());
+    let places = folders.into_iter().map(|folder| folder.join(program)).chain([program.into()]);
+    let found = places.map(which::which).find_map(Result::ok);
     Ok(std::path::absolute(found.ok_or_else(|| hinted(anyhow!("{program} is not installed"), advice))?)?)
 }
 

@@ -1,2 +1,0 @@
-// These imports are the component's own, and not packages to bundle.
-export default { external: [/^reviewbox:plugin\//] };
