@@ -13,11 +13,12 @@ pub(super) struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
+    /// Without the spaces that terminals and mailers pad lines with. A name that has its own ends in a tab.
     pub fn next(&mut self) -> Option<&'a str> {
         let row = self.rest.split_inclusive('\n').next()?;
         self.rest = &self.rest[row.len()..];
         self.number += 1;
-        Some(without_ending(row))
+        Some(without_ending(row).trim_end_matches(' '))
     }
 
     pub fn peek(mut self) -> Option<&'a str> {
@@ -47,7 +48,7 @@ impl<'a> Rows<'a> {
 
     /// Whether Subversion's list of changed properties is next.
     pub fn at_properties(self) -> bool {
-        self.rest.trim_start_matches(['\r', '\n']).starts_with("Property changes on: ")
+        self.rest.trim_start_matches([' ', '\r', '\n']).starts_with("Property changes on: ")
     }
 }
 

@@ -44,8 +44,12 @@ export class Parser {
     return { files: this.files, problems: this.problems, unseen: this.notices.finish(this.files, this.standIns) };
   }
 
+  /** Without the spaces that terminals and mailers pad lines with. A name that has its own ends in a tab. */
   row(ahead = 0) {
-    return this.rows[this.at + ahead] ?? "";
+    const row = this.rows[this.at + ahead] ?? "";
+    let end = row.length;
+    while (row[end - 1] === " ") end--;
+    return row.slice(0, end);
   }
 
   atNames() {
@@ -157,7 +161,7 @@ export class Parser {
     // Blank lines and rules after a hunk that was cut off belong to the prose around it.
     let [oldLeft, number, newLeft, lastSure] = [oldLength, first, newLength, this.at];
     while (this.at < this.rows.length) {
-      const row = this.row();
+      const row = this.rows[this.at] ?? "";
       const mark = row[0] ?? " ";
       if (mark === "+" && newLeft) {
         added.push({ path, number: Math.max(number++, 1), text: row.slice(1) });
@@ -169,7 +173,7 @@ export class Parser {
       } else if (mark === "-" && oldLeft && ((oldLeft === 1 && newLeft === 1) || !this.atNextFile())) oldLeft--;
       else if (!row.startsWith("\\ ")) break;
       this.at++;
-      if (row && row !== "---") lastSure = this.at;
+      if (!/^(---)? *$/.test(row)) lastSure = this.at;
     }
     if (oldLeft || newLeft) this.at = lastSure;
     return !oldLeft && !newLeft;

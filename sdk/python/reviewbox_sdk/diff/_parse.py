@@ -38,7 +38,7 @@ class _Parser:
 
     def parse(self) -> Diff:
         while self.at < len(self.rows):
-            self.step(self.at, self.rows[self.at])
+            self.step(self.at, self.row())
         # A context may show unchanged code as hunks, but only beside a change.
         if self.unchanged_hunk is not None and not self.has_change:
             self.report(self.unchanged_hunk, "word-diff")
@@ -46,7 +46,8 @@ class _Parser:
         return self.diff
 
     def row(self, ahead: int = 0) -> str:
-        return self.rows[self.at + ahead] if self.at + ahead < len(self.rows) else ""
+        """Without the spaces that terminals and mailers pad lines with. A name that has its own ends in a tab."""
+        return self.rows[self.at + ahead].rstrip(" ") if self.at + ahead < len(self.rows) else ""
 
     def at_names(self) -> bool:
         return self.row().startswith("--- ") and self.row(1).startswith("+++ ")
@@ -56,7 +57,7 @@ class _Parser:
         return (self.row() or self.row(1)).startswith("Property changes on: ")
 
     def leads_to_git_header(self) -> bool:
-        rows = (self.rows[at] for at in range(self.at, len(self.rows)))
+        rows = map(self.row, range(len(self.rows) - self.at))
         return next((row for row in rows if row.startswith("diff --git ") or _MAIL.match(row)), "").startswith("diff")
 
     def step(self, start: int, row: str) -> None:
@@ -148,7 +149,7 @@ class _Parser:
             elif not row.startswith("\\ "):
                 break
             self.at += 1
-            if row not in ("", "---"):
+            if row.rstrip(" ") not in ("", "---"):
                 last_sure = self.at
         if old or new:
             self.at = last_sure
