@@ -59,14 +59,14 @@ fn it_prunes_by_kind_age_and_size() {
 fn it_removes_nothing_that_is_not_its_own() {
     let scratch = Scratch::new();
     let others =
-        ["notes.txt", "images/holiday.png", "images/ab/x", "sources/shop.git/HEAD", "photos/#", "images/#.png"];
+        ["notes.txt", "images/holiday.png", "images/202601011230", "sources/shop.git/HEAD", "photos/#", "images/#.png"];
     others.iter().for_each(|name| put(&scratch, name, 1));
     scratch.write("hub/models--acme--encoder/reviewbox/note.json", "{}");
     scratch.write("hub/models--acme--other/blobs/a", "weights");
     scratch.write("mine/thesis.txt", "The only copy.");
-    put(&scratch, "images/#/bin/sh", 2);
+    put(&scratch, "images/#.amd64/bin/sh", 2);
     #[cfg(unix)]
-    for link in [format!("{:064x}", 3), format!("{:064x}/home", 2)] {
+    for link in [format!("{:064x}.amd64", 3), format!("{:064x}.amd64/home", 2)] {
         std::os::unix::fs::symlink(scratch.path("mine"), scratch.path(&format!("cache/images/{link}"))).unwrap();
     }
     let shown = cache(&scratch, "").exits(0).prints("models--acme--encoder");
@@ -108,7 +108,12 @@ fn every_cache_in_the_source_is_listed() {
     let listed = cache(&scratch, "--json").exits(0).stdout;
     let sources = scratch.files(crate::support::repository("host/src").to_str().unwrap());
     let sources: String = sources.values().map(|bytes| String::from_utf8_lossy(bytes)).collect();
-    let kinds: Vec<&str> = sources.split("cache_dir(\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+    let kinds: Vec<&str> = sources
+        .split("cache_dir(\"")
+        .skip(1)
+        .filter_map(|rest| rest.split('"').next())
+        .filter(|kind| !kind.is_empty())
+        .collect();
     assert!(kinds.contains(&"compiled"));
     for kind in kinds {
         assert!(listed.contains(&format!("\"kind\": \"{kind}\"")), "add {kind} to `cache::KINDS`");

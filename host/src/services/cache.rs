@@ -5,7 +5,6 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
@@ -18,20 +17,20 @@ use crate::storage::files;
 pub struct Kind {
     pub name: &'static str,
     pub holds: &'static str,
-    /// How many folders down its items are.
-    depth: usize,
+    /// An item's path in it, as a pattern for each part. `#` is a digest, and `%` a short one.
+    layout: &'static str,
 }
 
 pub const KINDS: &[Kind] = &[
-    Kind { name: "compiled", holds: "plugins, as machine code", depth: 1 },
-    Kind { name: "datasets", holds: "imported benchmarks", depth: 1 },
-    Kind { name: "digests", holds: "checksums of model weights", depth: 1 },
-    Kind { name: "embeddings", holds: "the vector of each embedded text", depth: 3 },
-    Kind { name: "images", holds: "container images of command reviewers", depth: 1 },
-    Kind { name: "oci", holds: "plugins from registries", depth: 1 },
-    Kind { name: "pulls", holds: "pull requests of imported benchmarks", depth: 1 },
-    Kind { name: "samples", holds: "the sample dataset", depth: 1 },
-    Kind { name: "sources", holds: "fetched commits", depth: 1 },
+    Kind { name: "compiled", holds: "plugins, as machine code", layout: r"#\.cwasm" },
+    Kind { name: "datasets", holds: "imported benchmarks", layout: "%" },
+    Kind { name: "digests", holds: "checksums of model weights", layout: "#" },
+    Kind { name: "embeddings", holds: "the vector of each embedded text", layout: "%/[0-9a-f]{2}/#" },
+    Kind { name: "images", holds: "container images of command reviewers", layout: r"#\.(amd64|arm64|s390x|riscv64)" },
+    Kind { name: "oci", holds: "plugins from registries", layout: "#" },
+    Kind { name: "pulls", holds: "pull requests of imported benchmarks", layout: r"#\.json" },
+    Kind { name: "samples", holds: "the sample dataset", layout: "%" },
+    Kind { name: "sources", holds: "fetched commits", layout: r"#\.git" },
 ];
 
 /// One cached file or folder.
@@ -46,18 +45,15 @@ pub struct Item {
 
 /// The cache folder may be one that other things are in, so an item is ours only if it is named as we name them.
 pub fn items(root: &Path, kind: &'static Kind) -> Result<Vec<Item>> {
-    static OURS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(?:[0-9a-f]{2}|(?<item>[0-9a-f]{12}|[0-9a-f]{64}(?:\.(?:cwasm|git|json))?))$")
-            .expect("it is valid")
-    });
+    let layout = kind.layout.replace('#', "[0-9a-f]{64}").replace('%', "[0-9a-f]{12}");
+    let parts = layout.split('/').map(|part| Regex::new(&format!("^{part}$"))).collect::<Result<Vec<_>, _>>()?;
     let is_ours = |entry: &walkdir::DirEntry| {
-        let named = entry.file_name().to_str().and_then(|name| OURS.captures(name));
-        let is_named = named.is_some_and(|named| entry.depth() < kind.depth || named.name("item").is_some());
-        entry.depth() == 0 || (!entry.path_is_symlink() && (is_named || files::is_partial(entry.path())))
+        let is_named = || parts[entry.depth() - 1].is_match(&entry.file_name().to_string_lossy());
+        entry.depth() == 0 || (!entry.path_is_symlink() && (is_named() || files::is_partial(entry.path())))
     };
     let mut items = Vec::new();
-    for entry in WalkDir::new(root.join(kind.name)).max_depth(kind.depth).into_iter().filter_entry(is_ours) {
-        if let Some(entry) = unless_gone(entry)?.filter(|entry| entry.depth() == kind.depth) {
+    for entry in WalkDir::new(root.join(kind.name)).max_depth(parts.len()).into_iter().filter_entry(is_ours) {
+        if let Some(entry) = unless_gone(entry)?.filter(|entry| entry.depth() == parts.len()) {
             let may_go_in_use = entry.file_type().is_file() && !files::is_partial(entry.path());
             items.push(Item { may_go_in_use, ..measure(kind.name, entry.into_path())? });
         }

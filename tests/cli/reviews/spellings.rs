@@ -1,9 +1,10 @@
-//! The many ways to write one review.
+//! The many ways to write one review, and its limits.
 
 use serde_json::{Value, json};
 
 use super::{issues, run};
 use crate::dataset::{lines, two_tasks, utf16};
+use crate::support::guest::judge;
 
 #[test]
 fn a_sheet_reads_the_same_however_it_was_exported() {
@@ -95,6 +96,7 @@ fn a_results_rule_is_found_as_the_standard_lays_down() {
         (json!({"ruleId": "A/part", "ruleIndex": -1}), "P2"),
         (json!({"rule": {"guid": "A-error"}}), "P0"),
         (json!({"ruleId": "B"}), "P2"),
+        (json!({"ruleIndex": 2.0, "provenance": {"invocationIndex": "1"}}), "P1"),
         (json!({"rule": {"index": 0, "toolComponent": {"index": 0}}}), "P0"),
         (json!({"rule": {"id": "B", "toolComponent": {"name": "pack"}}}), "P0"),
         (json!({"ruleId": "B", "provenance": {"invocationIndex": 1}}), "P1"),
@@ -120,4 +122,20 @@ fn a_field_past_its_limit_is_refused() {
     run(&scratch, "acme.jsonl")
         .exits(2)
         .says("acme.jsonl:1: issue 1: `file` has 4097 bytes, more than the limit of 4096");
+}
+
+#[test]
+fn a_verdict_past_its_limit_leaves_the_record_unfinished() {
+    let scratch = two_tasks();
+    scratch.write("acme.jsonl", json!({"task_id": 2, "issues": [{"body": "b"}]}).to_string());
+    for (field, at) in [("reasoning", 148), ("extra", 156)] {
+        let body = format!(
+            "(drop (memory.grow (i32.const 5)))
+            (i32.store (i32.const {at}) (i32.const 65536)) (i32.store offset=4 (i32.const {at}) (i32.const 262145))
+            (call $verdict (i32.const 0) «» (i32.const 3))"
+        );
+        scratch.write("wordy.wasm", judge(&body));
+        let cause = format!("gave 262145 bytes of `{field}`, more than the limit of 262144");
+        run(&scratch, "acme.jsonl --judge wordy.wasm").exits(1).says(&cause);
+    }
 }

@@ -16,7 +16,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-pub use self::output::tool_output;
+pub use self::output::{UNFINISHED, tool_output};
 use crate::storage::dataset::Dataset;
 use crate::storage::input::issues::{self, MOST_ISSUES};
 use crate::values::digest::Digest;

@@ -8,6 +8,8 @@ use super::{Warnings, keys, rdjson, sarif};
 use crate::storage::input::{self, BadInput, Fields};
 use crate::values::json;
 
+/// The key of an item that is no issue, and says that the tool stopped before the end. A gate must know.
+pub const UNFINISHED: &str = "unfinished";
 pub const NOT_JSON: &str = "the file is empty or not JSON";
 
 /// Every issue in a command's output, as the JSON array that a plugin would return. Errors call the text `name`.
@@ -23,7 +25,12 @@ pub fn tool_output(name: &str, text: &str, diff: &str) -> Result<String> {
         let found = found.map_err(|cause| BadInput::at(name, row.span.line, cause))?;
         items.extend(found);
     }
-    warnings.iter().for_each(|warning| tracing::warn!("{name}: {warning}"));
+    for warning in warnings {
+        tracing::warn!("{name}: {warning}");
+        if warning.starts_with(sarif::FAILED) {
+            items.push(serde_json::json!({"body": null, UNFINISHED: warning}));
+        }
+    }
     Ok(Value::from(items).to_string())
 }
 

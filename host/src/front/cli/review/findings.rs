@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 use reviewbox_sdk::diff::{Diff, LineKind, UnseenKind};
+use serde_json::Value;
 
 use crate::front::terminal;
 use crate::sandbox::{Outcome, Review};
 use crate::services::source::coverage;
 use crate::storage::input::issues::{self, Purpose};
+use crate::storage::reviews::UNFINISHED;
 use crate::values::json;
 use crate::values::place::place;
 use crate::values::review::Issue;
@@ -45,7 +47,9 @@ impl Findings {
         let review = outcome.result().map_err(|cause| anyhow!(inert(&format!("the reviewer {name} {cause}"))))?;
         outcome.refusals.iter().for_each(|refusal| terminal::warn(inert(&format!("{name} {refusal}"))));
 
-        let mut read = issues::read(&json::parse(&review.raw)?, Purpose::Gate)?;
+        let (unfinished, items): (Vec<Value>, Vec<Value>) = (json::parse::<Vec<Value>>(&review.raw)?.into_iter())
+            .partition(|item| item[UNFINISHED].is_string() && item["body"].is_null());
+        let mut read = issues::read(&items.into(), Purpose::Gate)?;
         let unplaced = place(&mut read.issues, diff, None);
         if unplaced > 0 {
             terminal::warn(format!("could not place {} in a file of the change", count(unplaced, "issue")));
@@ -55,6 +59,7 @@ impl Findings {
         let mut gaps = unshown(&diff, shown);
         gaps.extend(said.into_iter().filter_map(admits));
         let losses = [
+            (!unfinished.is_empty(), format!("{name} did not finish")),
             (outcome.usage.cut_prompts > 0, "the model's server cut the prompt; give the model a larger window".into()),
             (read.empty > 0, format!("{name} returned {} without a `body`", count(read.empty, "issue"))),
         ];

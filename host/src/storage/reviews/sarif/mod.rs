@@ -12,10 +12,11 @@ use serde_json::{Value, json};
 
 use self::rules::Rules;
 use super::Warnings;
-use crate::storage::input::Fields;
+use crate::storage::input::{Fields, as_id};
 use crate::values::json::MOST_BYTES;
 use crate::values::place::is_absolute;
 
+pub const FAILED: &str = "the tool says that it failed";
 /// A message's arguments may be used many times, so what they add needs a limit of its own.
 const MOST_ARGUMENT_BYTES: usize = 1 << 16;
 
@@ -33,8 +34,8 @@ pub fn issues(log: Fields, diff: &Diff, most: usize, warnings: &mut Warnings) ->
         let is_split = !items(&run["externalPropertyFileReferences"]["results"]).is_empty();
         ensure!(!is_split, "a run keeps its results in other files; have the tool write one");
         if let Some(failure) = items(&run["invocations"]).iter().find_map(failure) {
-            ensure!(!fields.list("results")?.is_empty(), "the tool says that it failed{failure}, and has no results");
-            warnings.insert(format!("the tool says that it failed{failure}, so its results may be incomplete"));
+            ensure!(!fields.list("results")?.is_empty(), "{FAILED}{failure}, and has no results");
+            warnings.insert(format!("{FAILED}{failure}, so its results may be incomplete"));
         }
         let rules = Rules::of(run);
         let findings = fields.list("results")?.iter().zip(1..).filter(|(result, _)| is_finding(result));
@@ -76,7 +77,7 @@ fn issue(result: &Value, run: &Value, rules: &Rules, diff: &Diff, warnings: &mut
         path(artifact, run, diff).or_else(|| path(&at(&run["artifacts"], &artifact["index"])?["location"], run, diff))
     });
     let region = &place["region"];
-    if region["startLine"].is_null() && ["charOffset", "byteOffset"].iter().any(|key| region[key].is_u64()) {
+    if region["startLine"].is_null() && ["charOffset", "byteOffset"].iter().any(|key| number(&region[key]).is_some()) {
         warnings.insert("results with an offset and no `startLine` have no line".to_owned());
     }
     if file.is_none() && !locations.is_empty() {
@@ -147,5 +148,10 @@ fn items(array: &Value) -> &[Value] {
 }
 
 fn at<'a>(array: &'a Value, index: &Value) -> Option<&'a Value> {
-    array.get(usize::try_from(index.as_u64()?).ok()?)
+    array.get(number(index)?)
+}
+
+/// Also `1.0` and `"1"`, as a file that went through another program has them.
+fn number(value: &Value) -> Option<usize> {
+    as_id(value)?.parse().ok()
 }

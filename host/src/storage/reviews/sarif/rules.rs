@@ -5,7 +5,7 @@ use std::ptr;
 
 use serde_json::Value;
 
-use super::{at, items};
+use super::{at, items, number};
 
 /// Null where the file has no such thing.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl<'a> Rules<'a> {
 
     pub fn of_result(&self, result: &'a Value) -> Rule<'a> {
         let reference = &result["rule"];
-        let index = Some(&result["ruleIndex"]).filter(|index| index.is_u64()).unwrap_or(&reference["index"]);
+        let index = Some(&result["ruleIndex"]).filter(|index| number(index).is_some()).unwrap_or(&reference["index"]);
         self.find(reference, result["ruleId"].as_str().or(reference["id"].as_str()), index)
     }
 
