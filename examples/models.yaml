@@ -1,9 +1,13 @@
-# The eight models of the SWE-PRBench paper and its judge, under the reference harness's ids.
+# Eight models and a judge, after the SWE-PRBench paper's. Two of the paper's are no longer served, so
+# deepseek_v4_pro and gpt_oss_120b stand where it had DeepSeek V3 and Llama 3.3 70B. A name that ends
+# in `-latest` may also have moved on to a newer model.
 #
 #   reviewbox run --dataset swe-prbench --split eval_100 --models examples/models.yaml --model all --dry-run
 #
-# Prices are US dollars per million tokens. Providers change prices, retire models and move names
-# such as `deepseek-chat` and `-latest` on to newer models, so check both before you pay for a run.
+# Prices and limits come from the table that is built into reviewbox. To set your own, add to a model:
+#
+#   cost_input_per_mtok: 2.50
+#   cost_output_per_mtok: 10
 
 defaults:
   judge_model: gpt_5_2
@@ -19,51 +23,14 @@ defaults:
 #     api_key_env: MY_GROQ_KEY
 
 judge:
-  gpt_5_2:
-    provider: openai
-    model: gpt-5.2
-    cost_input_per_mtok: 1.75
-    cost_output_per_mtok: 14.00
+  gpt_5_2: {provider: openai, model: gpt-5.2}
 
 models:
-  claude_haiku_45:
-    provider: anthropic
-    model: claude-haiku-4-5-20251001
-    cost_input_per_mtok: 1.00
-    cost_output_per_mtok: 5.00
-  claude_sonnet_46:
-    provider: anthropic
-    model: claude-sonnet-4-6
-    cost_input_per_mtok: 3.00
-    cost_output_per_mtok: 15.00
-  deepseek_v3:
-    provider: deepseek
-    model: deepseek-chat
-    cost_input_per_mtok: 0.28
-    cost_output_per_mtok: 0.42
-  gpt_4o:
-    provider: openai
-    model: gpt-4o
-    cost_input_per_mtok: 2.50
-    cost_output_per_mtok: 10.00
-  gpt_4o_mini:
-    provider: openai
-    model: gpt-4o-mini
-    cost_input_per_mtok: 0.15
-    cost_output_per_mtok: 0.60
-  llama_33_70b:
-    provider: groq
-    model: llama-3.3-70b-versatile
-    note: Priced as on a free account, as in the reference. Set your own price on a paid one.
-    cost_input_per_mtok: 0
-    cost_output_per_mtok: 0
-  mistral_large_3:
-    provider: mistral
-    model: mistral-large-latest
-    cost_input_per_mtok: 2.00
-    cost_output_per_mtok: 6.00
-  mistral_small:
-    provider: mistral
-    model: mistral-small-latest
-    cost_input_per_mtok: 0.10
-    cost_output_per_mtok: 0.30
+  claude_haiku_45: {provider: anthropic, model: claude-haiku-4-5-20251001}
+  claude_sonnet_46: {provider: anthropic, model: claude-sonnet-4-6}
+  deepseek_v4_pro: {provider: deepseek, model: deepseek-v4-pro}
+  gpt_4o: {provider: openai, model: gpt-4o}
+  gpt_4o_mini: {provider: openai, model: gpt-4o-mini}
+  gpt_oss_120b: {provider: groq, model: openai/gpt-oss-120b}
+  mistral_large_3: {provider: mistral, model: mistral-large-latest}
+  mistral_small: {provider: mistral, model: mistral-small-latest}

@@ -17,7 +17,7 @@ type Script = fn(&Call) -> Response;
 const PROTOCOLS: [&str; 2] = ["openai/m", "anthropic/m"];
 
 #[test]
-fn a_passing_fault_is_retried_and_costs_nothing() {
+fn a_passing_fault_is_retried() {
     let faults: [Script; 8] = [
         |call| call.error(500, "api_error", "Oops"),
         |call| call.error(529, "overloaded_error", "Overloaded"),
@@ -93,10 +93,9 @@ fn a_rate_limit_uses_up_no_retry_while_other_calls_get_through() {
 
 #[test]
 fn a_fault_that_lasts_leaves_the_record_unfinished() {
-    let faults: [(Script, &str); 4] = [
+    let faults: [(Script, &str); 3] = [
         (|call| call.error(429, "", "Later").header("retry-after", "86400"), "86400 seconds"),
         (|call| call.error(200, "", "The upstream died"), "The upstream died"),
-        (|call| call.reply(&"x".repeat(9 << 20)), "over 8 MiB"),
         (|call| call.error(413, "rate_limit_exceeded", "Request too large for this plan"), "this plan"),
     ];
     for (fault, cause) in faults {
@@ -144,7 +143,7 @@ fn a_task_that_the_provider_cannot_take_holds_up_no_other() {
 }
 
 #[test]
-fn a_bad_key_a_spent_quota_or_an_unknown_model_stops_the_run_at_once() {
+fn a_bad_key_a_spent_quota_or_an_unknown_model_is_met_only_once() {
     let faults: [(&str, Script, &str); 5] = [
         ("openai/m", |call| call.error(401, "invalid_api_key", "Incorrect key"), "check OPENAI_API_KEY"),
         ("anthropic/m", |call| call.error(401, "authentication_error", "Bad"), "check ANTHROPIC_API_KEY"),
@@ -212,7 +211,7 @@ fn a_refused_option_is_adapted_once_and_recorded_every_time() {
     provider.run(&scratch, &format!("{THREE_TASKS} --model openai/m --concurrency 1")).exits(0);
 
     let calls = provider.calls();
-    assert_eq!((calls.len(), &calls[4].body["max_completion_tokens"]), (2 + 3, &json!(4000)));
+    assert_eq!((calls.len(), &calls[4].body["max_completion_tokens"]), (2 + 3, &json!(32_000)));
     let adaptations = json!(["max_tokens sent as max_completion_tokens", "temperature left out"]);
     for record in records(&scratch) {
         assert_eq!(record["usage"]["reviewer"]["adaptations"], adaptations);

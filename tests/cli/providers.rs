@@ -1,5 +1,12 @@
 //! Choosing models, and what goes to each provider.
 
+mod cost;
+mod reach;
+mod recorded;
+mod set_up;
+mod thought;
+mod windows;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread::sleep;
@@ -32,7 +39,11 @@ fn speaks_chat_completions() {
         {"role": "system", "content": review.messages()[0]["content"].as_str().unwrap()},
         {"role": "user", "content": review.prompt()},
     ]);
-    assert_eq!(review.body, json!({"model": "small", "messages": messages, "max_tokens": 4000, "temperature": 0.0}));
+    let format = &review.body["response_format"];
+    let expected = json!({
+        "model": "small", "messages": messages, "max_tokens": 32_000, "temperature": 0.0, "response_format": format,
+    });
+    assert_eq!((&review.body, &format["type"]), (&expected, &json!("json_schema")));
     assert!(review.prompt().contains("\n+"), "no diff in {}", review.prompt());
     assert_eq!((verdicts.model(), verdicts.is_judge()), ("wise", true));
 
@@ -56,8 +67,9 @@ fn speaks_anthropic_messages() {
     assert_eq!([&headers["x-api-key"], &headers["anthropic-version"]], [KEY, "2023-06-01"]);
     assert!(!headers.contains_key("authorization"));
     let expected = json!({
-        "model": "small", "max_tokens": 4000, "temperature": 0.0, "system": review.body["system"].as_str().unwrap(),
+        "model": "small", "max_tokens": 32_000, "temperature": 0.0, "system": review.body["system"].as_str().unwrap(),
         "messages": [{"role": "user", "content": [{"type": "text", "text": review.prompt()}]}],
+        "output_config": {"format": {"type": "json_schema", "schema": review.body["output_config"]["format"]["schema"]}},
     });
     assert_eq!(review.body, expected);
 
@@ -110,13 +122,13 @@ fn reviewer_asking(request: &Value) -> Vec<u8> {
     let (length, data) = (request.len(), request.bytes().map(|byte| format!("\\{byte:02x}")).collect::<String>());
     let mut module = wat::parse_str(format!(
         r#"(module
-          (import "reviewbox:plugin/llm@1.0.0" "chat" (func $chat (param i32 i32 i32)))
-          (import "reviewbox:plugin/review-input@1.0.0" "[resource-drop]context" (func $drop (param i32)))
-          (memory (export "memory") 2)
+          (import "reviewbox:plugin/llm@1.1.0" "chat" (func $chat (param i32 i32 i32)))
+          (import "reviewbox:plugin/review-input@1.1.0" "[resource-drop]context" (func $drop (param i32)))
+          (memory (export "memory") 16)
           (data (i32.const 16) "\00\00\00\00\1c\00\00\00\02\00\00\00[]")
           (data (i32.const 32) "{data}")
-          (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) (i32.const 65536))
-          (func (export "reviewbox:plugin/review@1.0.0#review") (param i32) (result i32)
+          (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) (i32.const 524288))
+          (func (export "reviewbox:plugin/review@1.1.0#review") (param i32) (result i32)
             (call $drop (local.get 0))
             (call $chat (i32.const 32) (i32.const {length}) (i32.const 0))
             (i64.store (i32.const 4) (i64.load (i32.const 8)))
@@ -172,7 +184,24 @@ fn a_request_for_more_than_text_never_reaches_the_provider() {
 }
 
 #[test]
-fn the_papers_experiment_is_one_command() {
+fn a_request_with_too_many_values_is_refused_before_it_is_parsed() {
+    let (scratch, provider) = (Scratch::new(), Provider::start());
+    let call = json!({"id": "1", "function": {"name": "f", "arguments": format!("[{}0]", "0,".repeat(30_000))}});
+    let nested = (0..70).fold(json!({}), |inner, _| json!({"a": inner}));
+    let tools = json!([{"type": "function", "function": {"name": "f", "parameters": nested}}]);
+    for (request, cause) in [
+        (json!({"messages": [{"role": "user", "content": "hi"}], "tools": tools}), "64 levels"),
+        (json!({"messages": [{"role": "assistant", "tool_calls": vec![call; 4]}]}), "too many values"),
+    ] {
+        scratch.write("asker.wasm", reviewer_asking(&request));
+        let run = format!("{ONE_TASK} --reviewer asker.wasm --model anthropic/m --replace");
+        provider.run(&scratch, &run).exits(0).says(cause);
+    }
+    assert!(provider.calls().is_empty());
+}
+
+#[test]
+fn the_example_models_are_all_priced_and_run_in_one_command() {
     let (scratch, provider) = (Scratch::new(), Provider::start());
     scratch.write("models.yaml", std::fs::read(repository("examples/models.yaml")).unwrap());
     let summary =
@@ -181,6 +210,8 @@ fn the_papers_experiment_is_one_command() {
     let names = entry_names(&summary);
     assert_eq!((names.len(), names[0]), (8, "claude_haiku_45__judge_gpt_5_2"));
     assert_eq!(provider.counts(), (8, 8));
+    let retired = ["deepseek-chat", "llama-3.3-70b-versatile"];
+    assert!(provider.calls().iter().all(|call| !retired.contains(&call.model())));
     assert!(provider.calls().iter().all(|call| call.is_judge() == (call.model() == "gpt-5.2")));
     assert!(records(&scratch).iter().all(|record| record["usage"]["reviewer"]["unpriced_calls"] == 0));
 }
@@ -284,8 +315,8 @@ fn bad_choices_are_refused_before_any_work() {
         ("--model openai/m --price openai/m=NaN,2", "not a price"),
         ("--model openai/m --requests-per-minute opnai=5", "opnai"),
         ("--model openai/m --provider-concurrency 0", "from 1"),
-        ("--model openai/m --use-openai-batch-agent", "not supported"),
-        ("--model anthropic/m --use-anthropic-batch-agent", "not supported"),
+        ("--model openai/m --price openai/m=1", "write it like"),
+        ("--model azure/m", "AZURE_OPENAI_ENDPOINT"),
     ] {
         provider.run(&scratch, &format!("{ONE_TASK} {flags}")).exits(2).says(cause);
     }

@@ -1,4 +1,4 @@
-//! A mock model provider that speaks chat completions and Anthropic Messages, and can play the
+//! A mock model provider that speaks chat completions, Responses and Anthropic Messages, and can play the
 //! model of the built-in reviewer and judge `llm`.
 
 use std::collections::BTreeMap;
@@ -93,13 +93,18 @@ impl Call {
     }
 
     pub fn messages(&self) -> &[Value] {
-        self.body["messages"].as_array().unwrap()
+        self.body["messages"].as_array().or(self.body["input"].as_array()).unwrap()
     }
 
     /// The text of the user's first turn.
     pub fn prompt(&self) -> &str {
         let content = &self.messages().iter().find(|message| message["role"] == "user").unwrap()["content"];
         content.as_str().or(content[0]["text"].as_str()).unwrap()
+    }
+
+    /// The limit on output, under whichever name it came.
+    pub fn limit(&self) -> Option<u64> {
+        ["max_tokens", "max_completion_tokens", "max_output_tokens"].iter().find_map(|key| self.body[key].as_u64())
     }
 
     pub fn is_judge(&self) -> bool {
@@ -147,6 +152,9 @@ impl Call {
         let function = json!({"name": name, "arguments": arguments.to_string()});
         if self.is_anthropic() {
             self.message(json!([{"type": "tool_use", "id": "call_1", "name": name, "input": arguments}]), "tool_use")
+        } else if self.is_responses() {
+            let arguments = arguments.to_string();
+            self.response(json!([{"type": "function_call", "call_id": "call_1", "name": name, "arguments": arguments}]))
         } else {
             let calls = json!([{"id": "call_1", "type": "function", "function": function}]);
             self.completion(json!({"role": "assistant", "content": null, "tool_calls": calls}), "tool_calls")
@@ -176,9 +184,22 @@ impl Call {
         Response::json(200, &body)
     }
 
+    /// A reply of the Responses API with these items.
+    pub fn response(&self, output: Value) -> Response {
+        let usage = json!({"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS});
+        Response::json(200, &json!({"model": self.model(), "status": "completed", "output": output, "usage": usage}))
+    }
+
+    pub fn is_responses(&self) -> bool {
+        self.request.path.split('?').next().unwrap().ends_with("/responses")
+    }
+
     fn text_reply(&self, text: &str, finish_reason: &str, stop_reason: &str) -> Response {
         if self.is_anthropic() {
             self.message(json!([{"type": "text", "text": text}]), stop_reason)
+        } else if self.is_responses() {
+            let whole = self.response(json!([{"type": "message", "content": [{"type": "output_text", "text": text}]}]));
+            if finish_reason == "stop" { whole } else { whole.with("status", json!("incomplete")) }
         } else {
             self.completion(json!({"role": "assistant", "content": text}), finish_reason)
         }

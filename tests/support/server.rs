@@ -46,6 +46,18 @@ impl Response {
         self
     }
 
+    /// The status and the JSON, for a mock that delivers them in another way.
+    pub fn parts(&self) -> (u16, Value) {
+        (self.status, serde_json::from_slice(&self.body).unwrap())
+    }
+
+    /// With one field of its JSON set.
+    pub fn with(self, key: &str, value: Value) -> Self {
+        let mut body = self.parts().1;
+        body[key] = value;
+        Self { body: body.to_string().into(), ..self }
+    }
+
     /// Drops the connection after this many bytes of the body.
     pub fn cut_after(self, sent: usize) -> Self {
         Self { sent, ..self }
@@ -95,7 +107,7 @@ impl Drop for Server {
     }
 }
 
-fn read_request(stream: &TcpStream) -> Option<Request> {
+pub fn read_request(stream: impl Read) -> Option<Request> {
     let mut reader = BufReader::new(stream);
     let first = read_line(&mut reader)?;
     let mut words = first.split(' ');
@@ -115,7 +127,7 @@ fn read_line(reader: &mut impl BufRead) -> Option<String> {
     line.strip_suffix("\r\n").map(str::to_owned)
 }
 
-fn write_response(mut stream: &TcpStream, response: &Response) -> std::io::Result<()> {
+pub fn write_response(mut stream: impl Write, response: &Response) -> std::io::Result<()> {
     let Response { status, headers, body, sent } = response;
     let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let head =

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::services::models::{Limit, ModelSpec, Price, canonical};
 
@@ -22,8 +22,9 @@ pub struct ModelArgs {
     /// The model for context strategies that call one
     #[arg(long, value_name = "ID")]
     pub context_model: Option<String>,
-    /// A model's price in US dollars per million input and output tokens
-    #[arg(long, value_name = "ID=IN,OUT", value_parser = parse_price)]
+    /// A model's price in US dollars per million input and output tokens, and then those read from and written to
+    /// its cache [default: from models.dev]
+    #[arg(long, value_name = "ID=IN,OUT[,READ[,WRITE]]", value_parser = parse_price)]
     price: Vec<(String, Price)>,
     /// The most calls in flight to a provider [default: no limit]
     #[arg(long, value_name = "[PROVIDER=]N", value_parser = parse_limit)]
@@ -34,7 +35,7 @@ pub struct ModelArgs {
     /// How many more tries a call gets while its provider is busy or down [default: 6]
     #[arg(long, value_name = "N")]
     retries: Option<u32>,
-    /// How long one try may take [default: 300]
+    /// How long one try may take [default: 600, and more for a long reply]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     request_timeout: Option<Duration>,
     /// Call OpenAI's and Anthropic's models through their batch APIs: half the price, and up to a day's wait
@@ -79,9 +80,10 @@ fn parse_limit(text: &str) -> Result<Limit> {
 }
 
 fn parse_price(text: &str) -> Result<(String, Price)> {
-    let parts = text.rsplit_once('=').and_then(|(id, prices)| Some((id, prices.split_once(',')?)));
-    let (id, (input, output)) = parts.context("write it like openai/gpt-4o=2.50,10")?;
-    Ok((id.trim().into(), Price::parse(input, output)?))
+    let (id, prices) = text.rsplit_once('=').unwrap_or_default();
+    let prices: Vec<&str> = prices.split(',').collect();
+    ensure!((2..=4).contains(&prices.len()), "write it like openai/gpt-4o=2.50,10");
+    Ok((id.trim().into(), Price::parse(prices[0], prices[1], [2, 3].map(|index| prices.get(index).copied()))?))
 }
 
 fn parse_seconds(text: &str) -> Result<Duration> {

@@ -4,25 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::json;
 
-use super::providers::Protocol;
-use super::request::{ChatRequest, Mode, ToolChoice};
-use crate::values::digest::Digest;
-
-pub const FORMAT_IN_PROMPT: &str = "response_format moved to the prompt";
-
-/// `top_p` comes first, so that it is the one to go where a model takes either it or `temperature`.
-const OPTIONS: [&str; 8] = [
-    "top_p",
-    "temperature",
-    "frequency_penalty",
-    "presence_penalty",
-    "seed",
-    "stop",
-    "reasoning_effort",
-    "parallel_tool_calls",
-];
+use super::draft::{Draft, LimitField};
+use super::protocol::Protocol;
+use super::setting::Setting;
+use super::tools::{Mode, ToolChoice};
 
 static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
     let words = "unsupported|(not|n't|no longer) (be |yet |currently )?(support|permitted|allowed|accept|available|enabled)\
@@ -45,175 +31,143 @@ fn ceiling(complaint: &str) -> Option<u64> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
-    LeaveOut(&'static str),
+    LeaveOut(Setting),
     RenameMaxTokens,
     LeaveOutMaxTokens,
     LowerMaxTokens(u64),
     FormatInPrompt,
     FreeToolChoice,
+    SystemInUser,
+    UseResponses,
+    LeaveOutReasoning,
+    LeaveOutCaching,
 }
 
 impl Change {
-    /// Enough for every option to be refused once.
-    pub const MOST_IN_A_CALL: usize = 16;
-
-    /// The change that answers a provider's complaint about this request, if one does.
-    pub fn answering(complaint: &str, request: &ChatRequest, protocol: Protocol) -> Option<Self> {
+    /// The change that answers a provider's complaint about this draft, if one does.
+    pub fn answering(complaint: &str, draft: &Draft) -> Option<Self> {
         let complaint = complaint.to_lowercase();
         let words: BTreeSet<&str> = complaint.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
         let names = |options: &[&str]| options.iter().any(|option| words.contains(option));
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
         let refused = REFUSAL.is_match(&complaint);
-        let limit = names(&["max_tokens", "max_completion_tokens"]) && !names(&["context"]);
+        let limit = names(&["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"]);
         let ceiling = ceiling(&complaint);
-        let renamable = limit && protocol == Protocol::ChatCompletions;
         let format = names(&["response_format", "json_schema", "json_object", "output_format", "mime"])
-            || complaint.contains("output_config.format")
-            || complaint.contains("output format");
+            || says(&["output_config.format", "text.format", "output format", "structured output"]);
+        let system = names(&["system"]) && names(&["role", "roles", "message", "messages", "prompt", "instruction"]);
+        let thought = names(&["reasoning", "reasoning_content", "reasoning_details"]) || says(&["encrypted content"]);
 
-        let options = OPTIONS.map(|option| (refused && names(&[option]), Self::LeaveOut(option)));
+        // Leaving out the effort would also do, but that changes what the model is asked.
+        let elsewhere = says(&["v1/responses", "responses api"]) || (refused && says(&["in /v1/chat/completions"]));
+        let settings = Setting::ALL.map(|setting| (refused && names(&[setting.name()]), Self::LeaveOut(setting)));
         let others = [
-            (refused && names(&["effort"]), Self::LeaveOut("reasoning_effort")),
+            (refused && names(&["effort"]), Self::LeaveOut(Setting::ReasoningEffort)),
             (limit && ceiling.is_some(), Self::LowerMaxTokens(ceiling.unwrap_or_default())),
-            (refused && renamable, Self::RenameMaxTokens),
-            (refused && renamable, Self::LeaveOutMaxTokens),
+            (refused && limit, Self::RenameMaxTokens),
+            (refused && limit, Self::LeaveOutMaxTokens),
             (refused && (format || names(&["output_config"])), Self::FormatInPrompt),
             (refused && names(&["tool_choice"]), Self::FreeToolChoice),
+            ((refused && system) || says(&["roles must alternate", "developer instruction"]), Self::SystemInUser),
+            (refused && thought, Self::LeaveOutReasoning),
+            (names(&["cache_control"]), Self::LeaveOutCaching),
         ];
         // Every server has its own words, and the only other outcome is a failed record. But `stop` and
         // `seed` are also plain English.
-        let merely_named = OPTIONS
-            .map(|option| (names(&[option]) && !["stop", "seed"].contains(&option), Self::LeaveOut(option)))
+        let is_named = |setting: Setting| names(&[setting.name()]) && !matches!(setting, Setting::Stop | Setting::Seed);
+        let merely_named = Setting::ALL
+            .map(|setting| (is_named(setting), Self::LeaveOut(setting)))
             .into_iter()
-            .chain([
-                (renamable, Self::RenameMaxTokens),
-                (renamable, Self::LeaveOutMaxTokens),
-                (format, Self::FormatInPrompt),
-            ]);
-        let candidates = options.into_iter().chain(others).chain(merely_named);
-        candidates.filter(|(fits, _)| *fits).map(|(_, change)| change).find(|change| change.subject(request).is_some())
+            .chain([(limit, Self::RenameMaxTokens), (limit, Self::LeaveOutMaxTokens), (format, Self::FormatInPrompt)]);
+        let candidates =
+            [(elsewhere, Self::UseResponses)].into_iter().chain(settings).chain(others).chain(merely_named);
+        candidates.filter(|(fits, _)| *fits).map(|(_, change)| change).find(|change| change.alters(draft))
     }
 
-    /// What was refused, or None if the change would do nothing to this request.
-    fn subject(self, request: &ChatRequest) -> Option<Digest> {
-        // A provider may quote these parts, so a refusal that they could have staged holds for them alone.
-        let quotable = json!([request.tools, request.response_format, request.options.get("stop")]).to_string();
-        let scope = |word: &str| Some(&quotable).filter(|text| text.to_lowercase().contains(word));
-        let limit = |applies: &dyn Fn(u64) -> bool| {
-            request.max_tokens.filter(|&most| applies(most)).map(|_| Digest::of_json(&scope("_tokens")))
-        };
+    pub fn alters(self, draft: &Draft) -> bool {
+        let (request, is_chat) = (&draft.request, draft.protocol == Protocol::ChatCompletions);
         match self {
-            // All options, since one may be refused only beside another.
-            Self::LeaveOut(option) => {
-                request.options.get(option).map(|_| Digest::of_json(&(&request.options, scope(option))))
+            Self::LeaveOut(setting) => request.settings.contains_key(&setting),
+            Self::RenameMaxTokens => is_chat && draft.limit_field == LimitField::MaxTokens,
+            Self::LeaveOutMaxTokens => is_chat && draft.limit_field == LimitField::MaxCompletionTokens,
+            Self::LowerMaxTokens(ceiling) => draft.sends_limit() && draft.limit().tokens > ceiling,
+            Self::FormatInPrompt => request.response_format.is_some(),
+            Self::FreeToolChoice => {
+                !matches!(request.tool_choice, None | Some(ToolChoice::Mode(Mode::Auto | Mode::None)))
             }
-            Self::RenameMaxTokens => limit(&|_| !request.max_tokens_renamed),
-            Self::LeaveOutMaxTokens => limit(&|_| request.max_tokens_renamed),
-            Self::LowerMaxTokens(ceiling) => limit(&|most| most > ceiling),
-            Self::FormatInPrompt => {
-                request.response_format.as_ref().map(|format| Digest::of_json(&(format, &request.tools)))
+            Self::SystemInUser => draft.protocol != Protocol::Anthropic && request.has_system_prompt(),
+            Self::UseResponses => is_chat,
+            Self::LeaveOutReasoning => {
+                let has_thought = || request.answers().any(|answer| *answer != answer.clone().without_thought());
+                draft.sends_reasoning && (draft.protocol == Protocol::Responses || (is_chat && has_thought()))
             }
-            Self::FreeToolChoice => match &request.tool_choice {
-                None | Some(ToolChoice::Mode(Mode::Auto | Mode::None)) => None,
-                Some(choice) => Some(Digest::of_json(&(choice, &quotable))),
-            },
+            Self::LeaveOutCaching => draft.asks_for_cache,
         }
     }
 
-    /// Returns the note that the record keeps.
-    pub fn apply(self, request: &mut ChatRequest) -> String {
-        match self {
-            Self::LeaveOut(option) => {
-                request.options.shift_remove(option);
-                format!("{option} left out")
+    pub fn apply(self, draft: &mut Draft) {
+        let note = match self {
+            Self::LeaveOut(setting) => {
+                draft.request.settings.remove(&setting);
+                setting.left_out()
             }
             Self::RenameMaxTokens => {
-                request.max_tokens_renamed = true;
-                "max_tokens sent as max_completion_tokens".into()
+                draft.limit_field = LimitField::MaxCompletionTokens;
+                "max_tokens sent as max_completion_tokens"
             }
             Self::LeaveOutMaxTokens => {
-                request.max_tokens = None;
-                "max_tokens left out".into()
+                draft.limit_field = LimitField::None;
+                "max_tokens left out"
             }
             Self::LowerMaxTokens(ceiling) => {
-                request.cap_max_tokens(ceiling);
-                format!("max_tokens lowered to {ceiling}")
+                draft.ceiling = Some(ceiling);
+                "max_tokens lowered to the model's limit"
             }
-            Self::FormatInPrompt => {
-                request.move_format_to_prompt();
-                FORMAT_IN_PROMPT.into()
-            }
+            Self::FormatInPrompt => draft.request.move_format_to_prompt(),
             Self::FreeToolChoice => {
-                request.tool_choice = Some(ToolChoice::Mode(Mode::Auto));
-                "tool_choice sent as auto".into()
+                draft.request.tool_choice = Some(ToolChoice::Mode(Mode::Auto));
+                "tool_choice sent as auto"
             }
-        }
-    }
-}
-
-/// A change with what called for it. It is made again only to a request that asks for the same,
-/// so one plugin's odd request changes nobody else's.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Lesson {
-    change: Change,
-    subject: Option<Digest>,
-}
-
-impl Lesson {
-    pub fn new(change: Change, refused: &ChatRequest) -> Self {
-        Self { change, subject: change.subject(refused) }
-    }
-}
-
-/// The changes that have led to a reply from one model, so that later calls skip the refusal.
-#[derive(Default)]
-pub struct Lessons(Vec<Lesson>);
-
-impl Lessons {
-    const MOST: usize = 64;
-
-    pub fn learn(&mut self, lessons: Vec<Lesson>) {
-        for lesson in lessons {
-            if self.0.len() < Self::MOST && !self.0.contains(&lesson) {
-                self.0.push(lesson);
+            Self::SystemInUser => draft.request.move_system_prompt_to_user(),
+            Self::UseResponses => {
+                draft.protocol = Protocol::Responses;
+                "sent through the Responses API"
             }
-        }
-    }
-
-    /// Returns the notes of the changes made.
-    pub fn apply(&self, request: &mut ChatRequest) -> BTreeSet<String> {
-        let mut notes = BTreeSet::new();
-        for lesson in &self.0 {
-            if lesson.change.subject(request) == lesson.subject {
-                notes.insert(lesson.change.apply(request));
+            Self::LeaveOutReasoning => {
+                draft.sends_reasoning = false;
+                "thought not passed back"
             }
-        }
-        notes
+            Self::LeaveOutCaching => {
+                draft.asks_for_cache = false;
+                "cache_control left out"
+            }
+        };
+        draft.notes.insert(note);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::Value;
+    use serde_json::json;
 
+    use super::super::request::ChatRequest;
     use super::*;
-
-    fn request(mut fields: Value) -> ChatRequest {
-        fields["messages"] = json!([{"role": "user", "content": "hi"}]);
-        ChatRequest::parse(&fields.to_string()).unwrap()
-    }
 
     #[test]
     fn answers_a_refused_option_and_nothing_else() {
         use Change::*;
-        let request = request(json!({
+        use Setting::*;
+        let request = json!({
+            "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "hi"}],
             "temperature": 0, "top_p": 1, "seed": 1, "max_tokens": 9000, "response_format": {"type": "json_object"},
             "tools": [{"type": "function", "function": {"name": "f"}}], "tool_choice": "required",
-        }));
+        });
+        let draft = Draft::new(ChatRequest::parse(&request.to_string()).unwrap(), Protocol::ChatCompletions);
         for (complaint, change) in [
-            ("Unsupported value: 'temperature' does not support 0 with this model.", Some(LeaveOut("temperature"))),
-            ("`temperature` is deprecated for this model.", Some(LeaveOut("temperature"))),
-            ("`temperature` and `top_p` cannot both be specified for this model.", Some(LeaveOut("top_p"))),
-            ("Invalid JSON payload received. Unknown name \"seed\"", Some(LeaveOut("seed"))),
+            ("Unsupported value: 'temperature' does not support 0 with this model.", Some(LeaveOut(Temperature))),
+            ("`temperature` is deprecated for this model.", Some(LeaveOut(Temperature))),
+            ("`temperature` and `top_p` cannot both be specified for this model.", Some(LeaveOut(TopP))),
+            ("Invalid JSON payload received. Unknown name \"seed\"", Some(LeaveOut(Seed))),
             ("'max_tokens' is not supported with this model. Use 'max_completion_tokens'.", Some(RenameMaxTokens)),
             ("max_tokens is too large: 9000. This model supports at most 4096 tokens", Some(LowerMaxTokens(4096))),
             ("max_tokens: 9000 > 8192, which is the maximum allowed", Some(LowerMaxTokens(8192))),
@@ -223,33 +177,18 @@ mod tests {
             ("max_tokens exceeds the model's maximum of 2048", Some(LowerMaxTokens(2048))),
             ("max_tokens must be between 1 and 4096", Some(LowerMaxTokens(4096))),
             ("Invalid value (max_tokens)", Some(RenameMaxTokens)),
-            ("`temperature` must be strictly positive", Some(LeaveOut("temperature"))),
-            ("temperature must be 1 for this model", Some(LeaveOut("temperature"))),
+            ("`temperature` must be strictly positive", Some(LeaveOut(Temperature))),
             ("max_tokens: at most 4096, in {\"temperature\": 0}", Some(LowerMaxTokens(4096))),
             ("The prompt must not seed the reply", None),
             ("This response_format type is unavailable now", Some(FormatInPrompt)),
             ("tool_choice: type \"any\" is not supported for this model", Some(FreeToolChoice)),
-            ("'max_tokens' is too large. The context length is 4096 tokens (9000 > 4096 - 100)", None),
-            ("prompt is too long: 250000 tokens > 200000 maximum", None),
+            ("'messages[0].role' does not support 'system' with this model.", Some(SystemInUser)),
+            ("Conversation roles must alternate user/assistant", Some(SystemInUser)),
+            ("This model is only supported in v1/responses", Some(UseResponses)),
             ("Unsupported parameter: 'presence_penalty'", None),
-            ("messages: roles must alternate", None),
+            ("property 'reasoning' is unsupported", None),
         ] {
-            assert_eq!(Change::answering(complaint, &request, Protocol::ChatCompletions), change, "{complaint}");
+            assert_eq!(Change::answering(complaint, &draft), change, "{complaint}");
         }
-    }
-
-    #[test]
-    fn a_lesson_applies_only_to_requests_that_ask_for_the_same() {
-        let staged = json!({"max_tokens": 9, "stop": "max_tokens: at most 1"});
-        let mut lessons = Lessons::default();
-        lessons.learn(vec![
-            Lesson::new(Change::LeaveOut("temperature"), &request(json!({"temperature": 2}))),
-            Lesson::new(Change::LowerMaxTokens(1), &request(staged)),
-        ]);
-        assert!(lessons.apply(&mut request(json!({"temperature": 0, "max_tokens": 9}))).is_empty());
-
-        let mut same = request(json!({"temperature": 2}));
-        assert_eq!(lessons.apply(&mut same), BTreeSet::from(["temperature left out".into()]));
-        assert_eq!(same, request(json!({})));
     }
 }

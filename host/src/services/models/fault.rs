@@ -6,7 +6,9 @@ use chrono::{DateTime, Utc};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::reply::items;
+use super::complaint::Complaint;
+use super::protocol::items;
+use super::window::Overflow;
 
 #[derive(Debug)]
 pub struct Fault {
@@ -14,175 +16,113 @@ pub struct Fault {
     /// Has the server's own words, so it may have the key.
     pub cause: String,
     pub retry_after: Option<Duration>,
+    /// Set where a request was rejected for its length.
+    pub overflow: Option<Overflow>,
+    /// The model may have worked on the request.
+    pub may_be_billed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// The request itself is at fault.
     Rejected,
+    /// A filter in front of the model refused it.
+    Filtered,
+    BadToolCall,
+    /// The reply is too large to hold.
+    Oversize,
     RateLimited,
     Outage,
     TimedOut,
-    /// Not the request's fault, but another try would end the same way.
-    Hopeless,
+    /// This process has no file descriptor left for a connection.
+    OutOfFiles,
+    /// More than the account may send in a minute.
+    OverAllowance,
     BadKey,
+    /// The key may be good for other models.
+    Forbidden,
     SpentQuota,
+    /// Providers count these for each model.
+    DailyLimit,
     /// An unknown model, a wrong address or a redirect.
     Misdirected,
+    /// A certificate or a proxy is in the way. It holds what to change.
+    Unreachable(&'static str),
+    RejectsAll,
+    NoTools,
 }
 
-const BAD_KEY_CODES: [&str; 5] =
-    ["invalid_api_key", "authentication_error", "permission_error", "unauthenticated", "permission_denied"];
-const BAD_KEY_PHRASES: [&str; 7] = [
-    "api key not valid",
-    "api key expired",
-    "please pass a valid api key",
-    "incorrect api key",
-    "invalid api key",
-    "user location is not supported",
-    "this organization has been disabled",
-];
-const QUOTA_CODES: [&str; 10] = [
-    "insufficient_quota",
-    "credit_balance_exhausted",
-    "organization_spend_limit_exceeded",
-    "organization_usage_limit_exceeded",
-    "project_spend_limit_exceeded",
-    "api_key_spend_limit_exceeded",
-    "billing_error",
-    "billing_not_active",
-    "billing_hard_limit_reached",
-    "blocked_api_access",
-];
-const QUOTA_PHRASES: [&str; 5] = [
-    "you have reached your api usage limits",
-    "your credit balance is too low",
-    "you have reached your specified api usage limits",
-    "you have reached your specified workspace api usage limits",
-    "insufficient balance",
-];
-const MODEL_CODES: [&str; 5] =
-    ["model_not_found", "model_decommissioned", "model_not_available", "invalid_model", "not_found_error"];
-const MODEL_PHRASES: [&str; 8] = [
-    "no models loaded",
-    "model not exist",
-    "invalid model",
-    "unknown model",
-    "is not a valid model id",
-    "model is required",
-    "server is pinned to",
-    "the supported api model names",
-];
+impl Kind {
+    /// Whether the same request could get through later.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Self::RateLimited | Self::Outage | Self::TimedOut | Self::OutOfFiles)
+    }
+}
 
 impl Fault {
     pub fn new(kind: Kind, cause: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), retry_after: None }
+        Self { kind, cause: cause.into(), retry_after: None, overflow: None, may_be_billed: false }
+    }
+
+    /// A rejection that may as well be the set-up's fault as the request's.
+    pub fn is_unexplained(&self) -> bool {
+        self.kind == Kind::Rejected && self.overflow.is_none()
     }
 
     /// The fault that a response reports, if any. `body` is null when `text` isn't JSON.
-    pub fn reported(status: u16, headers: &HeaderMap, text: &str, body: &Value, request: &str) -> Option<Self> {
-        // Gemini wraps its errors in a list.
-        let body = body.get(0).unwrap_or(body);
-        let is_set = |error: &&Value| error.as_object().is_some_and(|fields| !fields.is_empty()) || is_text(error);
-        let inner = [&body["error"], &body["choices"][0]["error"]].into_iter().find(is_set);
+    pub fn reported(status: u16, headers: &HeaderMap, text: &str, body: &Value, request: &[u8]) -> Option<Self> {
         let succeeded = (200..300).contains(&status);
-        if succeeded && inner.is_none() && body["object"] != "error" {
+        if succeeded && error_in(body).is_none() && body["object"] != "error" {
             return None;
         }
-        let error = inner.unwrap_or(body);
-        let message = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str).unwrap_or(text);
-        let complaint = Complaint::new(error, message, request);
+        let outer = error_in(body).unwrap_or(body);
+        // OpenRouter passes on its upstream's error as a string, which is often JSON.
+        let raw = &outer["metadata"]["raw"];
+        let upstream = raw.as_str().and_then(|raw| serde_json::from_str(raw).ok()).unwrap_or_else(|| raw.clone());
+        let upstream = error_in(&upstream).unwrap_or(&upstream);
+        let mut message = if body.is_null() { text.into() } else { describe(outer) };
+        if !upstream.is_null() {
+            message += &format!(": {}", describe(upstream));
+        }
+        let complaint = Complaint::new(&[outer, upstream], &message, request);
         let kind = complaint.kind(if succeeded { complaint.implied_status() } else { status });
         let said = if succeeded { format!("an error inside HTTP {status}") } else { format!("HTTP {status}") };
-        let cause = match error["param"].as_str().filter(|param| !message.contains(param)) {
-            Some(param) => format!("{said}: {message} ({param})"),
-            None if message.trim().is_empty() => said,
-            None => format!("{said}: {message}"),
-        };
-        Some(Self { kind, cause, retry_after: retry_after(headers).or_else(|| retry_delay(error)) })
+        Some(Self {
+            kind,
+            cause: if message.trim().is_empty() { said } else { format!("{said}: {message}") },
+            retry_after: retry_after(headers).or_else(|| retry_delay(outer)),
+            overflow: complaint.overflow().filter(|_| kind == Kind::Rejected),
+            may_be_billed: kind == Kind::BadToolCall,
+        })
     }
+}
+
+fn error_in(body: &Value) -> Option<&Value> {
+    // Gemini wraps its errors in a list.
+    let body = body.get(0).unwrap_or(body);
+    let is_set = |error: &&Value| error.as_object().is_some_and(|fields| !fields.is_empty()) || is_text(error);
+    [&body["error"], &body["choices"][0]["error"]].into_iter().find(is_set)
+}
+
+/// An error's message, with the fields that add to it.
+fn describe(error: &Value) -> String {
+    let message = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
+    // Written anew, so that no escape hides the key from redaction.
+    let mut message = message.map_or_else(|| error.to_string(), Into::into);
+    if let Some(param) = error["param"].as_str().filter(|param| !message.contains(param)) {
+        message += &format!(" ({param})");
+    }
+    if let (Some(prompt), Some(window)) = (error["n_prompt_tokens"].as_u64(), error["n_ctx"].as_u64()) {
+        message += &format!(" (the prompt has {prompt} tokens, and the window {window})");
+    }
+    if let Some(written) = error["failed_generation"].as_str() {
+        message += &format!(" (it wrote: {written})");
+    }
+    message
 }
 
 fn is_text(value: &Value) -> bool {
     value.as_str().is_some_and(|text| !text.is_empty())
-}
-
-/// A provider's error, in lower case.
-struct Complaint<'a> {
-    error: &'a Value,
-    codes: Vec<String>,
-    message: String,
-    request: String,
-}
-
-impl<'a> Complaint<'a> {
-    fn new(error: &'a Value, message: &str, request: &str) -> Self {
-        let codes = ["code", "type", "status"].iter().filter_map(|key| error[key].as_str()).map(str::to_lowercase);
-        Self { error, codes: codes.collect(), message: message.to_lowercase(), request: request.to_lowercase() }
-    }
-
-    fn has_code(&self, codes: &[&str]) -> bool {
-        self.codes.iter().any(|code| codes.contains(&code.as_str()))
-    }
-
-    /// A provider may quote the request, and a plugin's own words must not be able to stop a run.
-    fn says(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| {
-            self.message.starts_with(phrase) || (self.message.contains(phrase) && !self.request.contains(phrase))
-        })
-    }
-
-    fn is_about_the_model_name(&self) -> bool {
-        // The opening is the provider's own, so it doesn't matter that the code under review has such words too.
-        let missing = self.message.trim_start_matches("the ").starts_with("model ")
-            && ["not found", "does not exist"].iter().any(|phrase| self.message.contains(phrase));
-        missing || self.error["param"] == "model" || self.says(&MODEL_PHRASES)
-    }
-
-    /// A model's API doesn't answer with a page. A proxy or another server does.
-    fn is_a_web_page(&self) -> bool {
-        ["<html", "<!doctype"].iter().any(|opening| self.message.trim_start().starts_with(opening))
-    }
-
-    /// The status that an error inside a success stands for. In doubt it is an outage, since a
-    /// rejection fails the record for good.
-    fn implied_status(&self) -> u16 {
-        let code = &self.error["code"];
-        let number = code.as_u64().and_then(|code| code.try_into().ok()).or_else(|| code.as_str()?.parse().ok());
-        match number.filter(|number| (400..600).contains(number)) {
-            Some(status) => status,
-            None if self.has_code(&["rate_limit_error", "rate_limit_exceeded"]) => 429,
-            None if self.has_code(&["context_length_exceeded"]) => 400,
-            None => 500,
-        }
-    }
-
-    fn kind(&self, status: u16) -> Kind {
-        // Gemini words a minute's limit like a spent quota, and tells them apart only in the details.
-        let daily = || self.says(&["per day"]) || self.error["details"].to_string().contains("PerDay");
-        match status {
-            _ if self.has_code(&QUOTA_CODES) || self.says(&QUOTA_PHRASES) => Kind::SpentQuota,
-            _ if self.has_code(&MODEL_CODES) => Kind::Misdirected,
-            _ if self.has_code(&BAD_KEY_CODES) => Kind::BadKey,
-            402 => Kind::SpentQuota,
-            429 if daily() => Kind::SpentQuota,
-            // Larger than this account may send in a minute, though not than the model can read.
-            413 | 429 if self.says(&["request too large for"]) => Kind::Hopeless,
-            429 => Kind::RateLimited,
-            403 if self.says(&["was flagged"]) => Kind::Rejected,
-            401 | 403 => Kind::BadKey,
-            _ if self.says(&BAD_KEY_PHRASES) => Kind::BadKey,
-            400 | 422 if self.is_about_the_model_name() => Kind::Misdirected,
-            400 if self.is_a_web_page() => Kind::Misdirected,
-            // LM Studio.
-            400 if self.says(&["the model has crashed"]) => Kind::Outage,
-            // vLLM, started without tool calls. That is for the operator to mend.
-            400 if self.says(&["--enable-auto-tool-choice"]) => Kind::Hopeless,
-            400 | 413 | 422 => Kind::Rejected,
-            408 | 409 | 424 | 425 | 498.. => Kind::Outage,
-            _ => Kind::Misdirected,
-        }
-    }
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
@@ -208,7 +148,7 @@ mod tests {
     use super::*;
 
     fn reported(status: u16, body: &Value, request: &str) -> Option<Fault> {
-        Fault::reported(status, &HeaderMap::new(), &body.to_string(), body, request)
+        Fault::reported(status, &HeaderMap::new(), &body.to_string(), body, request.as_bytes())
     }
 
     fn error(code: impl Into<Value>, message: &str) -> Value {
@@ -225,7 +165,7 @@ mod tests {
             (400, error("context_length_exceeded", "too long"), Kind::Rejected),
             (413, Value::Null, Kind::Rejected),
             (422, json!({"object": "error", "message": {"detail": []}}), Kind::Rejected),
-            (403, error(403, "Your input was flagged"), Kind::Rejected),
+            (403, error(403, "Your input was flagged"), Kind::Filtered),
             (401, json!({"detail": "Unauthorized"}), Kind::BadKey),
             (400, json!([error(400, "Please pass a valid API key")]), Kind::BadKey),
             (402, error("", ""), Kind::SpentQuota),
@@ -233,10 +173,10 @@ mod tests {
             (429, error("project_spend_limit_exceeded", ""), Kind::SpentQuota),
             (429, error("", "You have reached your API usage limits: ..."), Kind::SpentQuota),
             (400, error("", "Your credit balance is too low"), Kind::SpentQuota),
-            (429, error("rate_limit_exceeded", "Rate limit reached on tokens per day"), Kind::SpentQuota),
-            (429, gemini_quota("GenerateRequestsPerDayPerProjectPerModel"), Kind::SpentQuota),
+            (429, error("rate_limit_exceeded", "Rate limit reached on tokens per day"), Kind::DailyLimit),
+            (429, gemini_quota("GenerateRequestsPerDayPerProjectPerModel"), Kind::DailyLimit),
             (429, gemini_quota("GenerateRequestsPerMinutePerProjectPerModel"), Kind::RateLimited),
-            (413, error("rate_limit_exceeded", "Request too large for model m"), Kind::Hopeless),
+            (413, error("rate_limit_exceeded", "Request too large for model m"), Kind::OverAllowance),
             (404, Value::Null, Kind::Misdirected),
             (307, Value::Null, Kind::Misdirected),
             (400, json!({"object": "error", "type": "invalid_model"}), Kind::Misdirected),
@@ -274,7 +214,7 @@ mod tests {
         let missing = error(400, "model 'm' not found");
         assert_eq!(reported(400, &missing, "raise KeyError('not found')").unwrap().kind, Kind::Misdirected);
         let page = "<html>\r\n<head><title>400 The plain HTTP request was sent to HTTPS port</title>";
-        let kind = |status| Fault::reported(status, &HeaderMap::new(), page, &Value::Null, "<html>").unwrap().kind;
+        let kind = |status| Fault::reported(status, &HeaderMap::new(), page, &Value::Null, b"<html>").unwrap().kind;
         assert_eq!([kind(400), kind(413)], [Kind::Misdirected, Kind::Rejected]);
     }
 

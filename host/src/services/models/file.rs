@@ -1,14 +1,16 @@
 //! The models file: the reference harness's YAML, with limits per provider as well.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::endpoint::{Access, KeySource};
+use super::credentials::Source;
+use super::endpoint::Access;
 use super::price::Price;
+use super::protocol::Protocol;
 use super::providers;
 use super::throttle::Limits;
 use crate::storage::input;
@@ -36,6 +38,7 @@ pub struct Description {
     pub name: String,
     pub access: Access,
     pub price: Option<Price>,
+    pub max_output: Option<u64>,
     pub is_judge: bool,
 }
 
@@ -75,7 +78,7 @@ impl ModelsFile {
 
         let defaults = raw.defaults.unwrap_or_default();
         if defaults.batch_api == Some(true) {
-            tracing::warn!("batch_api in the models file is not supported; calls are made one by one, at full price");
+            tracing::warn!("batch_api in the models file is ignored; only `--batch` sends calls in batches");
         }
         file.default_judge = filled(&defaults.judge_model).or(only_judge);
         file.default_contexts = match defaults.configs {
@@ -89,16 +92,18 @@ impl ModelsFile {
     fn describe(&self, model: &RawItem) -> Result<Description> {
         let provider = providers::canonical(&filled(&model.provider).context("it has no `provider`")?);
         ensure!(model.limits() == Limits::default(), "limits belong under providers.{provider}");
+        let cache = [&model.cost_cache_read_per_mtok, &model.cost_cache_write_per_mtok].map(Option::as_deref);
         let price = match (&model.cost_input_per_mtok, &model.cost_output_per_mtok) {
-            (Some(input), Some(output)) => Some(Price::parse(input, output)?),
-            (None, None) => None,
-            _ => bail!("it needs both cost_input_per_mtok and cost_output_per_mtok, or neither"),
+            (Some(input), Some(output)) => Some(Price::parse(input, output, cache)?),
+            (None, None) if cache == [None; 2] => None,
+            _ => bail!("it needs both cost_input_per_mtok and cost_output_per_mtok, or no price at all"),
         };
         Ok(Description {
             name: filled(&model.model).context("it has no `model`")?,
             access: model.access(&self.provider(&provider).access)?,
             provider,
             price,
+            max_output: model.max_output_tokens.map(NonZeroU64::get),
             is_judge: false,
         })
     }
@@ -136,6 +141,13 @@ struct RawItem {
     api_key_env: Option<String>,
     cost_input_per_mtok: Option<String>,
     cost_output_per_mtok: Option<String>,
+    cost_cache_read_per_mtok: Option<String>,
+    cost_cache_write_per_mtok: Option<String>,
+    max_output_tokens: Option<NonZeroU64>,
+    api: Option<Protocol>,
+    api_version: Option<String>,
+    headers: Option<BTreeMap<String, String>>,
+    headers_env: Option<BTreeMap<String, String>>,
     concurrency: Option<NonZeroU32>,
     requests_per_minute: Option<NonZeroU32>,
 }
@@ -143,8 +155,8 @@ struct RawItem {
 impl RawItem {
     fn access(&self, inherited: &Access) -> Result<Access> {
         let key = match (filled(&self.api_key), filled(&self.api_key_env)) {
-            (Some(key), _) => Some(KeySource::Written(key)),
-            (None, Some(name)) if is_variable_name(&name) => Some(KeySource::Variable(name)),
+            (Some(key), _) => Some(Source::Written(key)),
+            (None, Some(name)) if is_variable_name(&name) => Some(Source::Variable(name)),
             // Not quoted, as it is probably the key itself.
             (None, Some(_)) => {
                 let advice = "name the variable that holds the key, such as OPENAI_API_KEY";
@@ -152,7 +164,21 @@ impl RawItem {
             }
             (None, None) => inherited.key.clone(),
         };
-        Ok(Access { base_url: filled(&self.base_url).or_else(|| inherited.base_url.clone()), key })
+        let mut headers = inherited.headers.clone();
+        for (name, value) in self.headers.iter().flatten() {
+            headers.insert(name.to_lowercase(), Source::Written(value.clone()));
+        }
+        for (name, variable) in self.headers_env.iter().flatten() {
+            ensure!(is_variable_name(variable), "its headers_env.{name} is not the name of a variable");
+            headers.insert(name.to_lowercase(), Source::Variable(variable.clone()));
+        }
+        Ok(Access {
+            base_url: filled(&self.base_url).or_else(|| inherited.base_url.clone()),
+            key,
+            headers,
+            api: self.api.or(inherited.api),
+            api_version: filled(&self.api_version).or_else(|| inherited.api_version.clone()),
+        })
     }
 
     fn limits(&self) -> Limits {
@@ -192,8 +218,8 @@ judge:
         let (plain, own) = (&file.models["plain"], &file.models["own"]);
         assert_eq!((plain.name.as_str(), plain.access.base_url.as_deref()), ("4.10", Some("http://a")));
         assert_eq!(plain.price.unwrap().cost(1_000_000, 2_000_000), 5.0);
-        assert!(matches!(&plain.access.key, Some(KeySource::Written(key)) if key == "written"));
-        assert!(matches!(&own.access.key, Some(KeySource::Variable(name)) if name == "MINE"));
+        assert!(matches!(&plain.access.key, Some(Source::Written(key)) if key == "written"));
+        assert!(matches!(&own.access.key, Some(Source::Variable(name)) if name == "MINE"));
         assert_eq!(own.access.base_url.as_deref(), Some("http://b"));
         assert_eq!(file.provider("openai").limits.requests_per_minute, NonZeroU32::new(30));
         assert_eq!(file.default_judge.as_deref(), Some("wise"));

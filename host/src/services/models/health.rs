@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::model::CallError;
+use super::call::CallError;
 
 /// After this many lost calls in a row, nobody waits for the model. Fewer could all be of one task
 /// that it can't take.
@@ -20,7 +20,6 @@ pub struct Health {
     losses: u32,
     /// No request starts before this.
     quiet_until: Option<Instant>,
-    fatal: Option<String>,
 }
 
 impl Health {
@@ -39,10 +38,9 @@ impl Health {
 
     /// When the next request may start, or None for now.
     pub fn next_start(&self) -> Result<Option<Instant>, CallError> {
-        match (&self.fatal, &self.outage, self.quiet_until.filter(|&until| until > Instant::now())) {
-            (Some(cause), ..) => Err(CallError::Fatal(cause.clone())),
-            (None, Some(cause), Some(_)) if self.is_hopeless() => Err(CallError::Unavailable(cause.clone())),
-            (.., until) => Ok(until),
+        match (&self.outage, self.quiet_until.filter(|&until| until > Instant::now())) {
+            (Some(cause), Some(_)) if self.is_hopeless() => Err(CallError::Unavailable(cause.clone())),
+            (_, until) => Ok(until),
         }
     }
 
@@ -65,10 +63,6 @@ impl Health {
 
     pub fn give_up(&mut self, cause: &str) {
         (self.outage, self.losses) = (Some(cause.into()), HOPELESS_LOSSES);
-    }
-
-    pub fn stop(&mut self, cause: &str) {
-        self.fatal = Some(cause.into());
     }
 }
 

@@ -1,7 +1,7 @@
 //! A conversation's messages. These types have no place for an image, a file or a URL.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "lowercase", deny_unknown_fields)]
@@ -22,6 +22,15 @@ pub enum Message {
     },
 }
 
+impl Message {
+    pub fn text(&self) -> &str {
+        match self {
+            Self::System { content } | Self::User { content } | Self::Tool { content, .. } => &content.0,
+            Self::Assistant(answer) => answer.text(),
+        }
+    }
+}
+
 /// What the model said. A plugin sends it back unchanged to go on with a conversation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,15 +40,30 @@ pub struct Answer {
     pub refusal: Option<String>,
     #[serde(default, deserialize_with = "list_or_null", skip_serializing_if = "Vec::is_empty")]
     pub tool_calls: Vec<ToolCall>,
-    /// DeepSeek wants the reasoning behind a tool call back.
+    /// Each provider wants its thought back in a tool loop, under its own name. This is DeepSeek's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning_content: Option<String>,
-    /// So does Anthropic.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    /// Ollama's and Groq's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<String>,
+    /// OpenRouter's.
+    #[serde(default, deserialize_with = "list_or_null", skip_serializing_if = "Vec::is_empty")]
+    pub reasoning_details: Vec<ReasoningDetail>,
+    /// Anthropic's.
+    #[serde(default, deserialize_with = "list_or_null", skip_serializing_if = "Vec::is_empty")]
     pub thinking_blocks: Vec<Thinking>,
+    /// The Responses API's.
+    #[serde(default, deserialize_with = "list_or_null", skip_serializing_if = "Vec::is_empty")]
+    pub reasoning_items: Vec<ReasoningItem>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Phase>,
 }
 
 impl Answer {
+    pub fn without_thought(self) -> Self {
+        Self { content: self.content, refusal: self.refusal, tool_calls: self.tool_calls, ..Self::default() }
+    }
+
     pub fn text(&self) -> &str {
         self.content.as_ref().map_or("", |content| &content.0)
     }
@@ -96,6 +120,12 @@ pub struct ToolCall {
     pub extra_content: Option<ExtraContent>,
 }
 
+impl ToolCall {
+    pub fn new(id: String, name: String, arguments: String) -> Self {
+        Self { id, kind: ToolKind::Function, function: FunctionCall { name, arguments }, extra_content: None }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct FunctionCall {
@@ -115,4 +145,45 @@ pub enum ExtraContent {
 pub enum Thinking {
     Thinking { thinking: String, signature: String },
     RedactedThinking { data: String },
+}
+
+/// Its fields vary with the model behind OpenRouter, and all must go back as they came.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
+pub struct ReasoningDetail(Map<String, Value>);
+
+impl TryFrom<Map<String, Value>> for ReasoningDetail {
+    type Error = &'static str;
+
+    fn try_from(fields: Map<String, Value>) -> Result<Self, Self::Error> {
+        let is_thought = fields.get("type").and_then(Value::as_str).is_some_and(|kind| kind.starts_with("reasoning"));
+        let is_flat = fields.values().all(|field| !field.is_object() && !field.is_array());
+        if is_thought && is_flat { Ok(Self(fields)) } else { Err("`reasoning_details` must go back as they came") }
+    }
+}
+
+/// Without its encrypted content, an item's id would refer to what the operator's account has stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub enum ReasoningItem {
+    Reasoning {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<String>,
+        #[serde(default)]
+        summary: Vec<Summary>,
+        encrypted_content: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Summary {
+    SummaryText { text: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Commentary,
+    FinalAnswer,
 }

@@ -1,17 +1,5 @@
 //! The providers that need no set-up but a key.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Protocol {
-    ChatCompletions,
-    Anthropic,
-}
-
-impl Protocol {
-    pub fn of(provider: &str) -> Self {
-        if provider == "anthropic" { Self::Anthropic } else { Self::ChatCompletions }
-    }
-}
-
 const GEMINI: &str = "https://generativelanguage.googleapis.com/v1beta/openai";
 
 const HOSTED: [(&str, &str); 9] = [
@@ -38,13 +26,14 @@ const LOCAL: [(&str, &str); 4] = [
 pub fn canonical(name: &str) -> String {
     match name.trim().to_lowercase().as_str() {
         "llama.cpp" | "llama-cpp" | "llama_cpp" => "llamacpp".into(),
+        "azure-openai" | "azure_openai" => "azure".into(),
         "openai-compatible" => "openai_compatible".into(),
         other => other.into(),
     }
 }
 
 pub fn names() -> Vec<&'static str> {
-    HOSTED.iter().chain(&LOCAL).map(|(name, _)| *name).collect()
+    HOSTED.iter().chain(&LOCAL).map(|(name, _)| *name).chain(["azure"]).collect()
 }
 
 pub fn usual_address(provider: &str) -> Option<&'static str> {
@@ -52,7 +41,7 @@ pub fn usual_address(provider: &str) -> Option<&'static str> {
 }
 
 pub fn is_hosted(provider: &str) -> bool {
-    HOSTED.iter().any(|(name, _)| *name == provider)
+    provider == "azure" || HOSTED.iter().any(|(name, _)| *name == provider)
 }
 
 /// The provider of a model whose name leaves no doubt.
@@ -63,7 +52,21 @@ pub fn of_model(name: &str) -> Option<&'static str> {
 
 /// The variables that may hold one of a provider's settings, such as `API_KEY`. The first is the usual one.
 pub fn variables(provider: &str, setting: &str) -> Vec<String> {
-    let names = if matches!(provider, "google" | "gemini") { vec!["gemini", "google"] } else { vec![provider] };
+    let names = match provider {
+        "azure" if setting == "BASE_URL" => return vec!["AZURE_OPENAI_ENDPOINT".into(), "AZURE_BASE_URL".into()],
+        "azure" => vec!["azure_openai", "azure"],
+        "google" | "gemini" => vec!["gemini", "google"],
+        _ => vec![provider],
+    };
     let shouted = |name: &str| name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     names.into_iter().map(|name| format!("{}_{setting}", shouted(name))).collect()
+}
+
+/// Whether a model caches a prompt only when it is asked to.
+pub fn caches_on_request(provider: &str, name: &str) -> bool {
+    provider == "anthropic" || (provider == "openrouter" && name.starts_with("anthropic/"))
+}
+
+pub fn has_batches(provider: &str) -> bool {
+    matches!(provider, "anthropic" | "openai")
 }

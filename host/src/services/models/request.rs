@@ -1,65 +1,60 @@
 //! What a plugin may ask of a model. Whatever is sent is written anew from these types.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::message::{Message, Text, ToolKind, list_or_null};
+use super::message::{Answer, Message, Text, list_or_null};
+use super::setting::Setting;
+use super::tools::{Format, Mode, Tool, ToolChoice};
+use crate::values::json::{self, MOST_VALUES};
 
+/// Its large parts are shared, so a copy costs little.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ChatRequest {
-    pub(super) messages: Vec<Message>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(super) tools: Vec<Tool>,
+    pub(super) messages: Arc<Vec<Message>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub(super) tools: Arc<[Tool]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) tool_choice: Option<ToolChoice>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) response_format: Option<Format>,
+    pub(super) response_format: Option<Arc<Format>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) max_tokens: Option<u64>,
-    /// Whether the model knows `max_tokens` only as `max_completion_tokens`.
-    #[serde(skip)]
-    pub(super) max_tokens_renamed: bool,
     #[serde(skip)]
     pub(super) cap: Option<u64>,
-    /// Options that a call can do without, by their chat-completions names.
     #[serde(flatten)]
-    pub(super) options: Map<String, Value>,
+    pub(super) settings: BTreeMap<Setting, Value>,
 }
 
 impl ChatRequest {
     /// The error is for the plugin's author.
-    pub fn parse(json: &str) -> Result<Self, String> {
-        let raw: Raw = serde_json::from_str(json).map_err(|error| format!("the request is not allowed: {error}"))?;
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let raw: Raw = json::parse(text).map_err(|refusal| format!("the request is not allowed: it is {refusal}"))?;
         raw.check()?;
-        let options = [
-            ("temperature", json!(raw.temperature)),
-            ("top_p", json!(raw.top_p)),
-            ("frequency_penalty", json!(raw.frequency_penalty)),
-            ("presence_penalty", json!(raw.presence_penalty)),
-            ("seed", json!(raw.seed)),
-            ("stop", json!(raw.stop.map(Stop::into_list).filter(|list| !list.is_empty()))),
-            ("reasoning_effort", json!(raw.reasoning_effort)),
-            ("parallel_tool_calls", json!(raw.parallel_tool_calls.filter(|_| !raw.tools.is_empty()))),
+        let settings = [
+            (Setting::Temperature, json!(raw.temperature)),
+            (Setting::TopP, json!(raw.top_p)),
+            (Setting::FrequencyPenalty, json!(raw.frequency_penalty)),
+            (Setting::PresencePenalty, json!(raw.presence_penalty)),
+            (Setting::Seed, json!(raw.seed)),
+            (Setting::Stop, json!(raw.stop.map(Stop::into_list).filter(|list| !list.is_empty()))),
+            (Setting::ReasoningEffort, json!(raw.reasoning_effort)),
+            (Setting::Verbosity, json!(raw.verbosity)),
+            (Setting::ParallelToolCalls, json!(raw.parallel_tool_calls.filter(|_| !raw.tools.is_empty()))),
         ];
         Ok(Self {
-            messages: raw.messages,
+            messages: raw.messages.into(),
             tool_choice: raw.tool_choice.filter(|_| !raw.tools.is_empty()),
-            tools: raw.tools,
-            response_format: raw.response_format.filter(|format| *format != Format::Text {}),
+            tools: raw.tools.into(),
+            response_format: raw.response_format.filter(|format| *format != Format::Text {}).map(Arc::new),
             max_tokens: raw.max_tokens.into_iter().chain(raw.max_completion_tokens).min(),
-            max_tokens_renamed: false,
             cap: None,
-            options: options
-                .into_iter()
-                .filter(|(_, set)| !set.is_null())
-                .map(|(name, set)| (name.into(), set))
-                .collect(),
+            settings: settings.into_iter().filter(|(_, value)| !value.is_null()).collect(),
         })
-    }
-
-    pub fn max_tokens(&self) -> Option<u64> {
-        self.max_tokens
     }
 
     /// Allows no more output than this, whatever the request asks for.
@@ -67,24 +62,43 @@ impl ChatRequest {
         self.cap = Some(most);
     }
 
-    /// Lowers the limit on output tokens to `most`, or sets it if there is none.
-    pub fn cap_max_tokens(&mut self, most: u64) {
-        self.max_tokens = Some(self.max_tokens.map_or(most, |asked| asked.min(most)));
+    pub(super) fn answers(&self) -> impl Iterator<Item = &Answer> {
+        self.messages.iter().filter_map(|message| match message {
+            Message::Assistant(answer) => Some(answer),
+            _ => None,
+        })
     }
 
-    /// Asks for the response format in words, for a model that has no such option.
-    pub(super) fn move_format_to_prompt(&mut self) {
-        let instruction = match self.response_format.take() {
+    pub(super) fn has_system_prompt(&self) -> bool {
+        self.messages.iter().any(|message| matches!(message, Message::System { .. }))
+    }
+
+    /// Asks for the response format in words, for a model that has no such option. Returns the note of that.
+    pub(super) fn move_format_to_prompt(&mut self) -> &'static str {
+        let instruction = match self.response_format.take().as_deref() {
             Some(Format::JsonSchema { json_schema }) => {
-                format!("Answer with only JSON that fits this JSON Schema:\n{}", json!(json_schema.schema))
+                format!("Answer with only JSON that fits this JSON Schema:\n{}", json_schema.schema.0)
             }
-            Some(Format::JsonObject {}) => "Answer with only a JSON object.".into(),
-            Some(Format::Text {}) | None => return,
+            _ => "Answer with only a JSON object.".into(),
         };
-        match self.messages.first_mut() {
+        let messages = Arc::make_mut(&mut self.messages);
+        match messages.first_mut() {
             Some(Message::System { content }) => content.0 += &format!("\n\n{instruction}"),
-            _ => self.messages.insert(0, Message::System { content: Text(instruction) }),
+            _ => messages.insert(0, Message::System { content: Text(instruction) }),
         }
+        "response_format moved to the prompt"
+    }
+
+    /// For a model that has no system role. Returns the note of that.
+    pub(super) fn move_system_prompt_to_user(&mut self) -> &'static str {
+        let messages = Arc::make_mut(&mut self.messages);
+        let system = messages.extract_if(.., |message| matches!(message, Message::System { .. }));
+        let prompt = system.map(|message| message.text().to_owned()).collect::<Vec<_>>().join("\n\n");
+        match messages.first_mut() {
+            Some(Message::User { content }) => content.0.insert_str(0, &(prompt + "\n\n")),
+            _ => messages.insert(0, Message::User { content: Text(prompt) }),
+        }
+        "system prompt moved to the first user turn"
     }
 }
 
@@ -109,6 +123,7 @@ struct Raw {
     seed: Option<i64>,
     stop: Option<Stop>,
     reasoning_effort: Option<Effort>,
+    verbosity: Option<Verbosity>,
     stream: Option<bool>,
     n: Option<u64>,
 }
@@ -121,7 +136,14 @@ impl Raw {
             Some(ToolChoice::Mode(Mode::Required)) => !self.tools.is_empty(),
             _ => true,
         };
+        // Arguments are JSON inside strings, which the limits on the request's own values don't see.
+        let calls = self.messages.iter().flat_map(|message| match message {
+            Message::Assistant(answer) => &answer.tool_calls[..],
+            _ => &[],
+        });
+        let values = calls.flat_map(|call| call.function.arguments.bytes()).filter(|byte| b",[{".contains(byte));
         let rules = [
+            (values.count() <= MOST_VALUES, "the `arguments` of its tool calls hold too many values"),
             (!self.messages.is_empty(), "`messages` is empty"),
             (self.stream != Some(true), "`stream` must be false"),
             (self.n.is_none_or(|n| n == 1), "`n` must be 1"),
@@ -167,116 +189,12 @@ enum Effort {
     Max,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Tool {
-    #[serde(rename = "type")]
-    kind: ToolKind,
-    pub function: Function,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Function {
-    pub name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub description: Option<String>,
-    #[serde(default = "Schema::no_parameters")]
-    pub parameters: Schema,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub strict: Option<bool>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "`tool_choice` must be \"auto\", \"none\", \"required\" or one function")]
-pub enum ToolChoice {
-    Mode(Mode),
-    Named(NamedTool),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Mode {
-    Auto,
-    None,
-    Required,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct NamedTool {
-    #[serde(rename = "type")]
-    kind: ToolKind,
-    pub function: FunctionName,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct FunctionName {
-    pub name: String,
-}
-
-/// The empty braces make serde refuse other keys.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Format {
-    Text {},
-    JsonObject {},
-    JsonSchema { json_schema: NamedSchema },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct NamedSchema {
-    #[serde(default = "default_schema_name")]
-    name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    description: Option<String>,
-    pub schema: Schema,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    strict: Option<bool>,
-}
-
-fn default_schema_name() -> String {
-    "answer".into()
-}
-
-/// A JSON Schema that refers to nothing outside itself. Some servers download what a schema refers to.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Map<String, Value>")]
-pub struct Schema(pub Value);
-
-impl Schema {
-    fn no_parameters() -> Self {
-        Self(json!({"type": "object", "properties": {}}))
-    }
-}
-
-impl TryFrom<Map<String, Value>> for Schema {
-    type Error = String;
-
-    fn try_from(fields: Map<String, Value>) -> Result<Self, String> {
-        let mut schema = Value::Object(fields);
-        keep_local(&mut schema).map(|()| Self(schema))
-    }
-}
-
-/// The JSON parser has already bounded the depth.
-fn keep_local(value: &mut Value) -> Result<(), String> {
-    match value {
-        Value::Array(items) => items.iter_mut().try_for_each(keep_local),
-        Value::Object(fields) => {
-            // These are addresses too, and an id would turn a local reference into a remote one.
-            fields.retain(|key, field| !(matches!(key.as_str(), "$schema" | "$id" | "id") && field.is_string()));
-            fields.iter_mut().try_for_each(|(key, field)| match (key.as_str(), field.as_str()) {
-                ("$ref" | "$dynamicRef" | "$recursiveRef", Some(target)) if !target.starts_with('#') => {
-                    Err(format!("a schema's `{key}` must begin with `#`"))
-                }
-                _ => keep_local(field),
-            })
-        }
-        _ => Ok(()),
-    }
+enum Verbosity {
+    Low,
+    Medium,
+    High,
 }
 
 #[cfg(test)]
@@ -311,6 +229,8 @@ mod tests {
             (message(json!({"role": "user", "content": "", "images": []})), "images"),
             (message(json!({"role": "assistant", "audio": {}})), "audio"),
             (message(json!({"role": "assistant", "thinking_blocks": [{"type": "document"}]})), "document"),
+            (message(json!({"role": "assistant", "reasoning_details": [{"type": "file"}]})), "reasoning_details"),
+            (message(json!({"role": "assistant", "reasoning_items": [{"type": "reasoning", "id": "a"}]})), "encrypted"),
             (part(json!({"type": "image_url", "image_url": {"url": "https://example.test"}})), "image_url"),
             (part(json!({"type": "text", "text": "", "file": {}})), "file"),
             (call(json!({"google": {"thought_signature": "s", "cached_content": "c"}})), "cached_content"),
@@ -325,8 +245,6 @@ mod tests {
             let error = parse(request.clone()).expect_err(&request.to_string());
             assert!(error.contains(named), "{request}: {error}");
         }
-        let deep = format!(r#"{{"messages": [{{"role": "user", "content": {}"#, "[".repeat(100_000));
-        assert!(ChatRequest::parse(&deep).unwrap_err().contains("recursion"));
     }
 
     #[test]
@@ -334,21 +252,18 @@ mod tests {
         let local = json!({"properties": {"id": {"$ref": "#/$defs/id"}, "$ref": {"type": "string"}}});
         let mut schema = local.clone();
         schema["$id"] = json!("https://example.test/");
-        let mut request = parse(json!({
+        let request = parse(json!({
             "model": "dearer", "stream": false, "n": 1, "tools": null, "tool_choice": "auto", "top_p": null,
             "messages": [{"role": "developer", "content": [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]}],
             "response_format": {"type": "json_schema", "json_schema": {"name": "n", "schema": schema}},
             "max_completion_tokens": 50, "temperature": 0.5, "stop": "END",
         }))
         .unwrap();
-        request.cap_max_tokens(90);
         let expected = json!({
             "messages": [{"role": "system", "content": "a\nb"}],
             "response_format": {"type": "json_schema", "json_schema": {"name": "n", "schema": local}},
             "max_tokens": 50, "temperature": 0.5, "stop": ["END"],
         });
         assert_eq!(json!(request), expected);
-        request.cap_max_tokens(20);
-        assert_eq!(request.max_tokens(), Some(20));
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -11,10 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::endpoint::Endpoint;
 use super::file::{Description, ModelsFile};
-use super::model::{Model, Patience};
+use super::line::Providers;
+use super::model::{Facts, Learnt, Model, Patience, Shared};
 use super::price::Price;
-use super::providers;
-use super::throttle::{Limits, Throttle};
+use super::throttle::Limits;
+use super::{providers, table};
+use crate::values::digest::Digest;
 use crate::values::identity::ModelIdentity;
 use crate::values::words::hinted;
 
@@ -51,28 +53,28 @@ pub struct Limit {
     pub most: NonZeroU32,
 }
 
-/// What the runs of one process share: each provider's throttle.
-#[derive(Default)]
-pub struct Providers(std::sync::Mutex<BTreeMap<String, Arc<Throttle>>>);
+/// The fault, if any, of each account that a run's models use.
+type Accounts = BTreeMap<Digest, Arc<OnceLock<String>>>;
 
 impl ModelSpec {
     /// A missing key is no error here, since a dry run needs none: see [`Model::check_key`].
-    pub fn resolve(&self) -> Result<Chosen> {
-        self.resolve_with(&Providers::default())
-    }
-
-    pub fn resolve_with(&self, providers: &Providers) -> Result<Chosen> {
+    pub fn resolve_with(&self, shared: &Providers) -> Result<Chosen> {
         let context_id = self.context_model.as_deref().map(str::trim);
         let file = self.models.as_deref().map(ModelsFile::read).transpose()?.unwrap_or_default();
         let judge_id = self.judge_model.as_deref().map(str::trim).or(file.default_judge.as_deref());
         let reviewer_ids = self.reviewer_ids(&file, judge_id)?;
 
-        let mut throttles = super::lock(&providers.0);
+        let mut accounts = Accounts::new();
         let mut models = BTreeMap::new();
         for id in reviewer_ids.iter().copied().chain(judge_id).chain(context_id) {
-            models.insert(id, self.build(id, &file, &mut throttles)?);
+            models.insert(id, self.build(id, &file, shared, &mut accounts)?);
         }
         self.check_names(&file, &models)?;
+        for (id, _) in
+            models.iter().filter(|(_, model)| self.batch && !providers::has_batches(&model.0.identity.provider))
+        {
+            tracing::warn!("--batch is for OpenAI and Anthropic, so {id} is called as usual, at the full price");
+        }
         Ok(Chosen {
             reviewers: reviewer_ids.iter().map(|id| models[id].clone()).collect(),
             judge: judge_id.map(|id| models[id].clone()),
@@ -100,23 +102,44 @@ impl ModelSpec {
         Ok(ids)
     }
 
-    /// Models of one provider at one address share a throttle.
-    fn build(&self, id: &str, file: &ModelsFile, throttles: &mut BTreeMap<String, Arc<Throttle>>) -> Result<Model> {
-        let Description { provider, name, access, price, .. } = self.describe(id, file)?;
-        let endpoint = Endpoint::find(&provider, &access).with_context(|| format!("cannot use the model {id}"))?;
+    fn build(&self, id: &str, file: &ModelsFile, shared: &Providers, accounts: &mut Accounts) -> Result<Model> {
+        let description = self.describe(id, file)?;
+        let facts = self.facts(id, &description);
+        let Description { provider, name, access, .. } = description;
+        let endpoint =
+            Endpoint::find(&provider, &name, &access).with_context(|| format!("cannot use the model {id}"))?;
         let in_file = file.provider(&provider).limits;
         let limits = Limits {
             concurrency: limit_for(&self.provider_concurrency, &provider).or(in_file.concurrency),
             requests_per_minute: limit_for(&self.requests_per_minute, &provider).or(in_file.requests_per_minute),
         };
-        let throttle =
-            throttles.entry(format!("{provider} {endpoint}")).or_insert_with(|| Throttle::new(limits).into());
-        let price = self.price.iter().rfind(|(priced, _)| priced == id).map(|(_, price)| *price).or(price);
-        let patience = Patience {
-            retries: self.retries.unwrap_or(6),
-            timeout: self.request_timeout.unwrap_or(Duration::from_secs(300)),
-        };
-        Ok(Model::new(ModelIdentity { id: id.into(), provider, name }, endpoint, price, throttle.clone(), patience))
+        let root = endpoint.address.root();
+        let account = Digest::of_json(&(&provider, root, endpoint.credentials.digest()));
+        Ok(Model(Arc::new(Shared {
+            line: shared.line(&provider, root, limits),
+            account_fault: accounts.entry(account).or_default().clone(),
+            identity: ModelIdentity { id: id.into(), provider, name },
+            endpoint,
+            facts,
+            patience: Patience { retries: self.retries.unwrap_or(6), timeout: self.request_timeout },
+            learnt: Learnt::default(),
+        })))
+    }
+
+    /// `--price` wins over the models file, and that over the table.
+    fn facts(&self, id: &str, model: &Description) -> Facts {
+        let listing = table::find(&model.provider, &model.name);
+        let listed = listing.as_ref().map(table::Listing::price);
+        let anthropics = Price { input: 1.0, cache_read: Some(0.1), cache_write: Some(1.25), ..Price::default() };
+        let usual = listed.or(providers::caches_on_request(&model.provider, &model.name).then_some(anthropics));
+        let flagged = self.price.iter().rfind(|(priced, _)| priced == id).map(|(_, price)| (*price, "--price"));
+        let given = flagged.or(model.price.map(|price| (price, "the models file")));
+        let given = given.map(|(price, source)| (price.with_cache_like(usual.unwrap_or_default()), source));
+        Facts {
+            price: given.or(listed.map(|price| (price, table::source()))),
+            max_output: model.max_output.or(listing.map(|listing| listing.max_output)),
+            max_output_is_chosen: model.max_output.is_some(),
+        }
     }
 
     fn describe(&self, id: &str, file: &ModelsFile) -> Result<Description> {
@@ -135,7 +158,7 @@ impl ModelSpec {
         };
         let provider = providers::canonical(provider);
         let access = file.provider(&provider).access;
-        Ok(Description { provider, name: name.into(), access, price: None, is_judge: false })
+        Ok(Description { provider, name: name.into(), access, price: None, max_output: None, is_judge: false })
     }
 
     /// A misspelt name would leave a price or a limit unused without a word.
