@@ -8,7 +8,7 @@
 pub mod agreement;
 pub mod compare;
 mod conditions;
-mod csv;
+pub mod csv;
 pub mod document;
 pub mod html;
 mod leaderboard;
