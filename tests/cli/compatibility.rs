@@ -15,7 +15,8 @@ const ENTRY: &str = "run/agent+openai_m__judge_similarity";
 /// A scratch copy of each version's fixtures.
 fn versions() -> Vec<Scratch> {
     let folders = fs::read_dir(repository("tests/fixtures")).unwrap().map(|child| child.unwrap().path());
-    let copies: Vec<Scratch> = folders.filter(|path| path.is_dir()).map(|path| Scratch::copy_of(&path)).collect();
+    let copies: Vec<Scratch> =
+        folders.filter(|path| path.join("run").is_dir()).map(|path| Scratch::copy_of(&path)).collect();
     assert!(!copies.is_empty());
     copies
 }

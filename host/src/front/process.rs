@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::terminal;
 use crate::engine::run::MOST_CONCURRENCY;
-use crate::sandbox::compile;
+use crate::sandbox::{self, compile};
 
 /// How a command ended that could do its work. An error is bad usage or input, and exits with 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +26,7 @@ pub fn main(command: impl AsyncFnOnce() -> Result<Exit>) -> ExitCode {
     let mut arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
     let result = match arguments.next().as_deref() {
         Some(compile::CHILD_COMMAND) => compile::serve(&arguments.collect::<Vec<_>>()).map(|()| Exit::Complete),
+        Some(sandbox::command::RELAY) => sandbox::command::relay().map(|()| Exit::Complete),
         _ => run(command),
     };
     ExitCode::from(result.inspect_err(terminal::error).map_or(2, |exit| exit as u8))

@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use super::grants::Taker;
+use crate::sandbox::command::Manifest;
 use crate::services::models::{Chosen, Model};
-use crate::services::plugin::metadata::Capability;
+use crate::services::plugin::metadata::{Capability, Metadata};
 use crate::services::plugin::{Plugin, Role, oci};
 use crate::values::words::hinted;
 
@@ -19,6 +20,8 @@ pub struct Candidate {
 
 pub enum Found {
     Component(Plugin),
+    /// With what it takes, in a component's terms, if it says.
+    Command(Manifest, Option<Metadata>),
     /// It is there and can't be used, which is no reason to stop the others.
     Broken(anyhow::Error),
 }
@@ -27,24 +30,30 @@ impl Candidate {
     /// One of `stand_ins` takes the place of the built-in with its name.
     pub async fn find(role: Role, reference: &str, stand_ins: &[Plugin], max_bytes: u64) -> Result<Self> {
         let stand_in = stand_ins.iter().find(|plugin| plugin.role == role && plugin.name == reference);
-        let plugin = match stand_in {
-            Some(plugin) => Ok(plugin.clone()),
-            None => Plugin::find(reference, Some(role), max_bytes).await,
+        let component = |plugin: Plugin| (plugin.name.clone(), Found::Component(plugin));
+        let found = match stand_in {
+            Some(plugin) => Ok(component(plugin.clone())),
+            None if role == Role::Reviewer && Manifest::is_named_by(reference) => {
+                Manifest::read(reference.as_ref()).map(command)
+            }
+            None => Plugin::find(reference, Some(role), max_bytes).await.map(component),
         };
-        let (name, found) = match plugin {
-            Ok(plugin) => (plugin.name.clone(), Found::Component(plugin)),
+        let (name, found) = match found {
+            Ok(found) => found,
             // A name that leads nowhere is a slip on the command line.
             Err(error) if !Path::new(reference).exists() && !reference.starts_with(oci::SCHEME) => return Err(error),
-            Err(error) => {
-                (Path::new(reference).file_stem().unwrap_or_default().to_string_lossy().into(), Found::Broken(error))
-            }
+            Err(error) => (likely_name(reference), Found::Broken(error)),
         };
         Ok(Self { role, reference: reference.to_owned(), name, found })
     }
 
     pub fn taker(&self) -> Taker<'_> {
-        let metadata = if let Found::Component(plugin) = &self.found { plugin.metadata.as_ref() } else { None };
-        Taker { name: &self.name, role: self.role, metadata, is_command: false }
+        let metadata = match &self.found {
+            Found::Component(plugin) => plugin.metadata.as_ref(),
+            Found::Command(_, metadata) => metadata.as_ref(),
+            Found::Broken(_) => None,
+        };
+        Taker { name: &self.name, role: self.role, metadata, is_command: Manifest::is_named_by(&self.reference) }
     }
 
     /// The models that it runs with, each making an entry.
@@ -63,4 +72,21 @@ impl Candidate {
             _ => Ok(models),
         }
     }
+}
+
+fn command(manifest: Manifest) -> (String, Found) {
+    let (name, (version, description, capabilities, hosts, ranges)) = (manifest.name.clone(), Default::default());
+    let role = Role::Reviewer;
+    let metadata =
+        |settings| Metadata { name: name.clone(), version, description, role, capabilities, hosts, settings, ranges };
+    let metadata = manifest.settings.clone().map(metadata);
+    (name, Found::Command(manifest, metadata))
+}
+
+/// What the flags that are meant for a broken one call it.
+fn likely_name(reference: &str) -> String {
+    let path = Path::new(reference);
+    let named = path.parent().filter(|_| path.is_file() && Manifest::is_named_by(reference)).unwrap_or(path);
+    let name = named.file_stem().unwrap_or_default().to_string_lossy();
+    name.split([':', '@']).next().unwrap_or_default().to_owned()
 }

@@ -1,11 +1,12 @@
 //! Who takes part in a command: contexts, reviewers and judges, each found, granted and compiled.
 //!
-//! Every reference becomes a `candidate`, and gets its `grants`. It then joins the [`Cast`] once for each of
+//! Every reference becomes a `candidate`, and gets its `grants`. `load` then makes it join the [`Cast`] once for each of
 //! its models and each combination of its settings.
 
 mod candidate;
 pub mod contexts;
 mod grants;
+mod load;
 mod reviewer;
 
 use std::collections::BTreeSet;
@@ -18,16 +19,19 @@ use serde::{Deserialize, Serialize};
 
 use self::candidate::{Candidate, Found};
 use self::contexts::{Choice, Context, Maker};
-use self::grants::Given;
 pub use self::grants::GrantSpec;
+use self::load::{Loader, Member};
 pub use self::reviewer::Reviewer;
 use super::Engine;
+use crate::sandbox::command::Manifest;
 use crate::sandbox::limits::{self, Limits};
-use crate::sandbox::{Grant, Guest, Sandbox};
+use crate::sandbox::{Guest, Sandbox};
 use crate::services::models::{Chosen, Model, ModelSpec};
-use crate::services::plugin::metadata::Capability;
 use crate::services::plugin::{Plugin, Role};
 use crate::values::words::hinted;
+
+/// The context of every record of a command, which is given the whole diff.
+const WHOLE_DIFF: &str = "diff";
 
 /// Plugins go by a built-in's name, a file or an `oci://` reference.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -71,11 +75,8 @@ pub struct Cast {
     pub plugins: Vec<Plugin>,
     /// Why a reviewer or a judge takes no part.
     pub left_out: Vec<anyhow::Error>,
-}
-
-/// A candidate under one model and one combination of settings.
-enum Member {
-    Guest(Guest),
+    /// Whether `diff` is among the contexts only because a command needs it.
+    diff_is_for_commands: bool,
 }
 
 impl Engine {
@@ -83,7 +84,8 @@ impl Engine {
     pub async fn solo(&self, spec: &CastSpec) -> Result<Cast> {
         let models = spec.models.resolve_with(&self.providers)?;
         ensure!(models.reviewers.len() <= 1, "this command takes one model");
-        let mut cast = self.cast(spec, &models, &Setting::default()).await?;
+        let setting = Setting { hidden: spec.models.models.iter().cloned().collect(), ..Setting::default() };
+        let mut cast = self.cast(spec, &models, &setting).await?;
         ensure!(cast.reviewers.len().max(cast.judges.len()) <= 1, "this command takes one value of a setting");
         cast.left_out.pop().map_or(Ok(cast), Err)
     }
@@ -91,21 +93,24 @@ impl Engine {
     pub(super) async fn cast(&self, spec: &CastSpec, models: &Chosen, setting: &Setting) -> Result<Cast> {
         limits::check(&spec.limits)?;
         let sandbox = Sandbox::new(&self.machine, Limits::from_map(&spec.limits));
-        let choices = choices(spec)?;
+        let (mut choices, whole_diff) = (choices(spec)?, Choice::parse(WHOLE_DIFF)?);
+        let diff_is_for_commands =
+            !choices.contains(&whole_diff) && spec.reviewers.iter().any(|it| Manifest::is_named_by(it));
+        choices.extend(diff_is_for_commands.then_some(whole_diff));
         let candidates = find_all(spec, &choices, setting, sandbox.limits.max_plugin_size).await?;
         let given = spec.grants.resolve(&candidates.iter().map(Candidate::taker).collect::<Vec<_>>())?;
         let models = candidates.iter().map(|candidate| candidate.models(models)).collect::<Result<Vec<_>>>()?;
         if !setting.is_dry {
             models.iter().copied().flatten().try_for_each(Model::check_key)?;
         }
-        let mut loading = Vec::new();
+        let (loader, mut loading) = (Loader { engine: self, sandbox: &sandbox, spec, setting }, Vec::new());
         for ((candidate, given), models) in candidates.iter().zip(&given).zip(models) {
-            loading.push(self.load(&sandbox, (candidate, given, models), spec, setting));
+            loading.push(loader.load(candidate, given, models));
         }
         let loaded = join_all(loading).await;
 
         let (contexts, reviewers, judges, plugins, left_out) = Default::default();
-        let mut cast = Cast { sandbox, contexts, reviewers, judges, plugins, left_out };
+        let mut cast = Cast { sandbox, contexts, reviewers, judges, plugins, left_out, diff_is_for_commands };
         let (mut strategies, mut lacking) = (Vec::new(), Vec::new());
         for (Candidate { role, reference, found, .. }, members) in candidates.into_iter().zip(loaded) {
             let members = match (found, members?) {
@@ -117,12 +122,14 @@ impl Engine {
                     cast.plugins.push(plugin);
                     members
                 }
+                (Found::Command(..), Ok(members)) => members,
             };
             for (member, variant) in members {
                 match (role, member) {
                     (Role::Reviewer, Member::Guest(guest)) => {
                         cast.reviewers.push((Reviewer::Component(guest), variant))
                     }
+                    (_, Member::Command(program)) => cast.reviewers.push((Reviewer::Command(program.into()), variant)),
                     (Role::Judge, Member::Guest(guest)) => cast.judges.push((guest, variant)),
                     (Role::Context, Member::Guest(guest)) => strategies.push((reference.clone(), guest, variant)),
                 }
@@ -138,41 +145,6 @@ impl Engine {
         }
         cast.contexts = ready_contexts(&choices, &strategies)?;
         Ok(cast)
-    }
-
-    /// The inner error is the candidate's own.
-    async fn load(
-        &self,
-        sandbox: &Arc<Sandbox>,
-        (candidate, given, models): (&Candidate, &Given, &[Model]),
-        spec: &CastSpec,
-        setting: &Setting,
-    ) -> Result<Result<Vec<(Member, String)>>> {
-        let models: Vec<Option<&Model>> =
-            if models.is_empty() { vec![None] } else { models.iter().map(Some).collect() };
-        let mut members = Vec::new();
-        match &candidate.found {
-            Found::Broken(_) => {}
-            Found::Component(plugin) => {
-                let compiled = match sandbox.compile(plugin).await {
-                    Ok(compiled) => compiled,
-                    Err(error) => return Ok(Err(error)),
-                };
-                let mut grant = Grant { source: given.source, network: given.network()?, ..Grant::default() };
-                if plugin.asks_for(Capability::Embed) && !setting.is_dry {
-                    grant.embedder = Some(self.embedder(spec.embedder()).await?);
-                }
-                for (variant, settings) in given.variants()? {
-                    for model in &models {
-                        let embedder = grant.embedder.as_ref().map(|embedder| embedder.with_own_line());
-                        let grant =
-                            Grant { settings: settings.clone(), model: model.cloned(), embedder, ..grant.clone() };
-                        members.push((Member::Guest(sandbox.guest(plugin, &compiled, grant)), variant.clone()));
-                    }
-                }
-            }
-        }
-        Ok(Ok(members))
     }
 }
 
@@ -230,6 +202,16 @@ fn ready_contexts(choices: &[Choice], strategies: &[(String, Guest, String)]) ->
 }
 
 impl Cast {
+    /// Whether the reviewer has records under the context.
+    pub fn pairs(&self, context: &Context, reviewer: &Reviewer) -> bool {
+        let is_diff = context.name == WHOLE_DIFF;
+        if reviewer.is_command() { is_diff } else { !(is_diff && self.diff_is_for_commands) }
+    }
+
+    pub fn has_command(&self) -> bool {
+        self.reviewers.iter().any(|(reviewer, _)| reviewer.is_command())
+    }
+
     /// Every model that takes part, with the role that has it.
     pub fn models(&self) -> impl Iterator<Item = (Role, &Model)> {
         let contexts = self.contexts.iter().filter_map(|context| Some((Role::Context, context.guest()?.model()?)));

@@ -41,12 +41,13 @@ pub fn open(plan: &Plan, embedder: &Embedder, run: &RunFolder) -> Result<Vec<Vec
 }
 
 fn manifest(plan: &Plan, embedder: &Embedder, name: &str, reviewer: &Reviewer, judge: &Guest) -> Manifest {
-    let contexts = plan.cast.contexts.iter().map(|context| ContextPlan {
+    let paired = || plan.cast.contexts.iter().filter(|context| plan.cast.pairs(context, reviewer));
+    let contexts = paired().map(|context| ContextPlan {
         name: context.name.clone(),
         origin: context.origin(),
         tasks: plan.tasks.iter().filter(|task| plan.covers(context, task)).map(|task| task.id.clone()).collect(),
     });
-    let of_contexts = plan.cast.contexts.iter().filter_map(|context| context.guest()?.model());
+    let of_contexts = paired().filter_map(|context| context.guest()?.model());
     let models = of_contexts.chain(reviewer.model()).chain(judge.model());
     Manifest {
         format: FORMAT,

@@ -150,7 +150,8 @@ impl Counter<'_> {
         let budget = if let Maker::Strategy { budget, .. } = context.maker { budget } else { None };
         let text_tokens =
             built.shown.map_or(budget.map_or(diff_tokens, |budget| budget as usize), |shown| shown.tokens);
-        for (at, (reviewer, _)) in plan.cast.reviewers.iter().enumerate() {
+        for at in plan.reviewers_under(context) {
+            let reviewer = &plan.cast.reviewers[at].0;
             for repeat in 1..=plan.spec.repeats {
                 let mut reviewed = Trail { repeat, ..built.clone() };
                 pipeline.review(reviewer, subject, &payer, &mut reviewed)?;

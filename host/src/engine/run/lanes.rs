@@ -65,8 +65,8 @@ impl Job {
             let (loaded, reloaded, contexts) = (Shared::new(), Shared::new(), &plan.cast.contexts);
             (0..contexts.len()).filter(move |&context| plan.covers(&contexts[context], task)).flat_map(move |context| {
                 let (loaded, reloaded, built) = (loaded.share(), reloaded.share(), Shared::new());
-                let turns =
-                    (1..=plan.spec.repeats).flat_map(move |repeat| (0..plan.names.len()).map(move |it| (repeat, it)));
+                let turns = (1..=plan.spec.repeats)
+                    .flat_map(move |repeat| plan.reviewers_under(&contexts[context]).map(move |it| (repeat, it)));
                 turns.map(move |(repeat, reviewer)| {
                     let (loaded, built, reloaded) = (loaded.share(), built.share(), reloaded.share());
                     Self { task: task.id.clone(), context, reviewer, repeat, loaded, built, reloaded }

@@ -32,7 +32,6 @@ use crate::services::embed::Embedder;
 use crate::services::models::Activity;
 use crate::storage::folder::entry::Entry;
 use crate::storage::folder::ledger::Ledger;
-use crate::storage::folder::manifest::Participant;
 use crate::storage::folder::record::Record;
 use crate::storage::folder::store::Store;
 use crate::storage::folder::{RunFolder, reference};
@@ -133,9 +132,8 @@ fn concurrency(plan: &Plan) -> usize {
     let most_files = rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
     #[cfg(not(unix))]
     let most_files = None::<u64>;
-    let has_command = plan.cast.reviewers.iter().any(|(it, _)| matches!(it.participant(), Participant::Command(_)));
     // A connection to each model may stay open after its call.
-    let files_each = 2 + plan.cast.models().count().min(4) + if has_command { 24 } else { 0 };
+    let files_each = 2 + plan.cast.models().count().min(4) + if plan.cast.has_command() { 24 } else { 0 };
     let (asked, most_files) = (usize::from(plan.spec.concurrency), most_files.map_or(usize::MAX, |most| most as usize));
     let fitting = (most_files.saturating_sub(SPARE_FILES) / files_each).max(1);
     if fitting < asked {

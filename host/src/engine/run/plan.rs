@@ -27,7 +27,7 @@ pub struct Plan {
     pub(super) out: PathBuf,
     pub(super) dataset: Arc<Dataset>,
     /// Of all shards.
-    pub(super) tasks: Vec<TaskInfo>,
+    pub tasks: Vec<TaskInfo>,
     pub(super) cast: Cast,
     /// For each reviewer, the name of its entry under each judge.
     pub(super) names: Vec<Vec<String>>,
@@ -74,6 +74,9 @@ impl Engine {
         if !setting.stand_ins.is_empty() {
             cast = self.cast(&wanted, &models, &setting).await?;
         }
+        if cast.has_command() && spec.cast.contexts.iter().any(|context| context != "diff") {
+            tracing::warn!("a command is given the whole diff, so its records are under the context diff alone");
+        }
         check_models_are_used(&spec.cast, &cast)?;
         let names = names(&spec, &reviews, &cast)?;
         if !reviews.is_empty() {
@@ -98,14 +101,21 @@ impl Plan {
     }
 
     /// How many records it makes, over all its entries.
-    pub(super) fn records(&self) -> usize {
-        let covered = |task| self.cast.contexts.iter().filter(move |context| self.covers(context, task));
-        self.tasks_of_shard().flat_map(covered).count() * self.spec.repeats as usize * self.names.concat().len()
+    pub fn records(&self) -> usize {
+        let reviews = |context| {
+            let tasks = self.tasks_of_shard().filter(|task| self.covers(context, task)).count();
+            tasks * self.reviewers_under(context).count()
+        };
+        self.cast.contexts.iter().map(reviews).sum::<usize>() * self.spec.repeats as usize * self.cast.judges.len()
+    }
+
+    /// By their places in the cast.
+    pub(super) fn reviewers_under(&self, context: &Context) -> impl Iterator<Item = usize> {
+        (0..self.cast.reviewers.len()).filter(|&at| self.cast.pairs(context, &self.cast.reviewers[at].0))
     }
 
     pub(super) fn limits_set(&self) -> limits::Given {
-        let is_command = |(reviewer, _): &(Reviewer, _)| matches!(reviewer.participant(), Participant::Command(_));
-        limits::changed(&self.spec.cast.limits, self.cast.reviewers.iter().any(is_command))
+        limits::changed(&self.spec.cast.limits, self.cast.has_command())
     }
 
     fn check_frozen_contexts(&self) -> Result<()> {

@@ -21,7 +21,7 @@ pub fn stand_ins(run: &Path, spec: &CastSpec, cast: &Cast, names: &[String]) -> 
         .filter(|entry| !entry.manifest.rescored)
         .partition(|entry| names.contains(&entry.manifest.name));
     let mut stand_ins = Vec::new();
-    for today in cast.plugins.iter().filter(|plugin| is_named_as_builtin(plugin, spec)) {
+    for today in cast.plugins.iter().filter(|plugin| is_named_as_builtin(plugin, spec, cast)) {
         let builds = |entries: &[Entry]| -> Vec<_> {
             let plugins = entries.iter().flat_map(|entry| entry.manifest.plugins());
             plugins
@@ -51,12 +51,12 @@ pub fn stand_ins(run: &Path, spec: &CastSpec, cast: &Cast, names: &[String]) -> 
     Ok(stand_ins)
 }
 
-fn is_named_as_builtin(plugin: &Plugin, spec: &CastSpec) -> bool {
+fn is_named_as_builtin(plugin: &Plugin, spec: &CastSpec, cast: &Cast) -> bool {
     let is_strategy = |text: &String| matches!(Choice::parse(text), Ok(Choice::Strategy { reference, .. }) if reference == plugin.name);
     let is_named = match plugin.role {
         Role::Reviewer => spec.reviewers.contains(&plugin.name),
         Role::Judge => spec.judges.contains(&plugin.name),
-        Role::Context => spec.contexts.iter().any(is_strategy),
+        Role::Context => spec.contexts.iter().any(is_strategy) || plugin.name == "diff" && cast.has_command(),
     };
     is_named && builtin::names(Some(plugin.role)).contains(&plugin.name.as_str())
 }

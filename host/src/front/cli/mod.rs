@@ -13,7 +13,6 @@ mod dataset_check;
 mod dataset_pull;
 mod merge;
 mod plugin;
-mod relay;
 mod report;
 mod review;
 mod run;
@@ -74,8 +73,6 @@ enum Command {
     Cache(cache::Args),
     /// Send a reviewer to a leaderboard
     Submit(submit::Args),
-    #[command(name = "internal-relay", hide = true)]
-    Relay(relay::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -105,7 +102,6 @@ async fn execute(command: Command) -> Result<Exit> {
         Command::Adjudicate(args) => adjudicate::execute(args).await,
         Command::Cache(args) => cache::execute(args).await,
         Command::Submit(args) => submit::execute(args).await,
-        Command::Relay(args) => relay::execute(args).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "reviewbox", &mut script);

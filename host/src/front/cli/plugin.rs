@@ -190,6 +190,7 @@ fn needed_flags(plugin: &Plugin) -> String {
     match plugin.role {
         Role::Reviewer if plugin.declares(Capability::Llm) => flags += " --model PROVIDER/MODEL",
         Role::Judge if plugin.declares(Capability::Llm) => flags += " --judge-model PROVIDER/MODEL",
+        Role::Context if plugin.declares(Capability::Llm) => flags += " --context-model PROVIDER/MODEL",
         _ => {}
     }
     if plugin.role == Role::Reviewer {

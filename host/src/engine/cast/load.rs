@@ -1,0 +1,85 @@
+//! Compiles or sets up one candidate, once for each of its models and each combination of its settings.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::candidate::{Candidate, Found};
+use super::grants::Given;
+use super::reviewer::Program;
+use super::{CastSpec, Setting};
+use crate::engine::Engine;
+use crate::sandbox::command::{Command, CommandGrant, Manifest};
+use crate::sandbox::limits::Limits;
+use crate::sandbox::{Grant, Guest, Sandbox};
+use crate::services::embed::Embedder;
+use crate::services::models::Model;
+use crate::services::plugin::Plugin;
+use crate::services::plugin::metadata::Capability;
+
+pub enum Member {
+    Guest(Guest),
+    Command(Program),
+}
+
+/// Each with the words that tell it from the same one with other settings.
+type Members = Vec<(Member, String)>;
+
+pub struct Loader<'a> {
+    pub engine: &'a Engine,
+    pub sandbox: &'a Arc<Sandbox>,
+    pub spec: &'a CastSpec,
+    pub setting: &'a Setting,
+}
+
+impl Loader<'_> {
+    /// The inner error is the candidate's own.
+    pub async fn load(&self, candidate: &Candidate, given: &Given, models: &[Model]) -> Result<Result<Members>> {
+        let models: Vec<Option<Model>> =
+            if models.is_empty() { vec![None] } else { models.iter().cloned().map(Some).collect() };
+        match &candidate.found {
+            Found::Broken(_) => Ok(Ok(Vec::new())),
+            Found::Component(plugin) => self.component(plugin, given, &models).await,
+            Found::Command(manifest, _) => Ok(self.command(manifest, given, &models).await),
+        }
+    }
+
+    async fn component(&self, plugin: &Plugin, given: &Given, models: &[Option<Model>]) -> Result<Result<Members>> {
+        let compiled = match self.sandbox.compile(plugin).await {
+            Ok(compiled) => compiled,
+            Err(error) => return Ok(Err(error)),
+        };
+        let embeds = plugin.asks_for(Capability::Embed) && !self.setting.is_dry;
+        let embedder = if embeds { Some(self.engine.embedder(self.spec.embedder()).await?) } else { None };
+        let (network, mut members) = (given.network()?, Vec::new());
+        for (variant, settings) in given.variants()? {
+            for model in models.iter().cloned() {
+                let (settings, embedder) = (settings.clone(), embedder.as_ref().map(Embedder::with_own_line));
+                let grant = Grant { settings, model, embedder, source: given.source, network: network.clone() };
+                members.push((Member::Guest(self.sandbox.guest(plugin, &compiled, grant)), variant.clone()));
+            }
+        }
+        Ok(Ok(members))
+    }
+
+    async fn command(&self, manifest: &Manifest, given: &Given, models: &[Option<Model>]) -> Result<Members> {
+        let (limits, mut members) = (Limits::for_command(&self.spec.limits), Vec::new());
+        for (variant, settings) in given.variants()? {
+            let grant = CommandGrant {
+                settings,
+                source: given.source,
+                paths: given.paths.clone(),
+                has_model: models[0].is_some(),
+            };
+            let command = Arc::new(Command::load(manifest.clone(), grant, &self.setting.hidden, &limits).await?);
+            for model in models.iter().cloned() {
+                let mut identity = command.identity();
+                identity.model = model.as_ref().map(Model::identity);
+                identity.grants.paths = given.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+                let (command, sandbox, limits) = (command.clone(), self.sandbox.clone(), limits.clone());
+                members.push((Member::Command(Program { command, identity, model, sandbox, limits }), variant.clone()));
+            }
+        }
+        Ok(members)
+    }
+}
