@@ -31,7 +31,7 @@ export class Parser {
 
   /** @param {string} text */
   constructor(text) {
-    this.rows = text.replaceAll("\r\n", "\n").split("\n");
+    this.rows = text.replace(/\r(\n|$)/g, "\n").split("\n");
     if (!this.rows.at(-1)) this.rows.pop();
     this.lastCommand = this.rows.findLastIndex((row) => row.startsWith("diff -"));
   }

@@ -23,7 +23,7 @@ def parse_diff(text: str) -> Diff:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.rows = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+        self.rows = text.replace("\r\n", "\n").removesuffix("\r").removesuffix("\n").split("\n")
         self.at = 0
         self.diff = Diff()
         self.notices = Notices()
