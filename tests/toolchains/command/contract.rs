@@ -103,12 +103,16 @@ fn a_wrong_set_up_is_refused_before_any_record() {
         ("", "no `command` and no `image`"),
         ("comand = ['sh']", "unknown field `comand`"),
         ("command = ['no-such-tool']", "no program `no-such-tool`"),
+        ("command = ['sh']\nprograms = ['git', 'no-such-tool']", "no program `no-such-tool`"),
+        ("command = ['/plugin/script']", "no program /no/python"),
         ("command = ['sh']\ncapabilities = ['llm']", "--model"),
         ("command = ['sh']\ncapabilities = ['source']", "--allow acme=source"),
         ("image = 'acme.test/lint:1'", "must be pinned"),
     ] {
         let scratch = Scratch::new();
         scratch.write("acme/reviewer.toml", manifest);
+        scratch.write("acme/script", "#!/no/python -u\n");
+        fs::set_permissions(scratch.path("acme/script"), fs::Permissions::from_mode(0o755)).unwrap();
         scratch.run(&format!("{ONE_TASK} --reviewer acme/reviewer.toml")).exits(2).says(cause);
         assert!(records(&scratch).is_empty());
     }

@@ -26,6 +26,9 @@ pub struct Manifest {
     _description: String,
     #[serde(default)]
     pub command: Vec<String>,
+    /// What the command goes on to run. Without one it could only fail every record.
+    #[serde(default)]
+    pub programs: Vec<String>,
     pub image: Option<String>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,

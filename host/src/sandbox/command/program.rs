@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
@@ -81,7 +80,8 @@ impl Command {
             Ok(status) if status.success() => {
                 contract::review(&cell.handles.work, &change.pull_request, &commits, &meter.limits)
             }
-            Ok(status) => Err(crash(status)),
+            // Nothing in the sandbox can signal bubblewrap itself.
+            Ok(status) => Err(crash(status.code().ok_or_else(|| unfinished(anyhow!("bubblewrap ended: {status}")))?)),
             Err(stopped) => Err(stopped.to_string()),
         };
         let result = result.map_err(|fault| with_last_words(fault, &String::from_utf8_lossy(&meter.readings().log)));
@@ -157,15 +157,14 @@ fn program(manifest: &Manifest, grant: &CommandGrant, image: Option<&Image>) -> 
     let command = own.or(launch.map(|launch| &launch.command)).cloned().unwrap_or_default();
     ensure!(!command.is_empty(), "its image has no entry point, so it needs a `command`");
     let folder = launch.map_or(contract::REPO, |launch| &launch.folder).into();
-    Ok(Program { command, env, folder })
+    Ok(Program { command, helpers: manifest.programs.clone(), env, folder })
 }
 
 /// Bubblewrap gives a signal as a shell does.
-fn crash(status: ExitStatus) -> String {
-    match status.code() {
-        Some(code @ 129..=192) => format!("crashed: exit code {code}, which is that of signal {}", code - 128),
-        Some(code) => format!("crashed: exit code {code}"),
-        None => format!("crashed: {status}"),
+fn crash(code: i32) -> String {
+    match code {
+        129..=192 => format!("crashed: exit code {code}, which is that of signal {}", code - 128),
+        _ => format!("crashed: exit code {code}"),
     }
 }
 

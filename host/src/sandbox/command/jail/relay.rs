@@ -36,6 +36,8 @@ const MOST_HANDLES: usize = 6;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Program {
     pub command: Vec<String>,
+    /// Other programs that it runs, which must be there.
+    pub helpers: Vec<String>,
     pub env: BTreeMap<String, String>,
     pub folder: PathBuf,
 }
@@ -73,13 +75,11 @@ pub fn serve() -> Result<()> {
         fs_err::File::open(path).map_err(|error| hinted(error, format!("run `chmod -R a+rX {}`", path.display())))?;
     }
 
-    let Program { command, env, folder } = orders.program;
+    let Program { command, helpers, env, folder } = orders.program;
     let (name, arguments) = command.split_first().context("its command is empty")?;
     std::env::set_current_dir(&folder).with_context(|| format!("cannot enter {}", folder.display()))?;
-    let program = which::which_in(name, env.get("PATH"), &folder).map_err(|_| {
-        let advice = "install it, and grant its folder with `--allow-path` unless that is under /usr";
-        hinted(anyhow::anyhow!("there is no program `{name}` that it may run in the sandbox"), advice)
-    })?;
+    let program = find(name, &env, &folder)?;
+    helpers.iter().try_for_each(|name| find(name, &env, &folder).map(drop))?;
 
     let mut host = UnixStream::from(io::stdout().as_fd().try_clone_to_owned()?);
     send(&host, &handles)?;
@@ -87,6 +87,24 @@ pub fn serve() -> Result<()> {
     let mut reviewer = Command::new(program);
     reviewer.arg0(name).args(arguments).env_clear().envs(env).stdin(Stdio::null()).stdout(io::stderr());
     Err(reviewer.exec()).with_context(|| format!("cannot start {name}"))
+}
+
+fn find(name: &str, env: &BTreeMap<String, String>, folder: &Path) -> Result<PathBuf> {
+    let missing = |what: String| {
+        let advice = "install it, and grant its folder with `--allow-path` unless that is under /usr";
+        hinted(anyhow::anyhow!("there is no program {what} in the sandbox"), advice)
+    };
+    let program = which::which_in(name, env.get("PATH"), folder).map_err(|_| missing(format!("`{name}`")))?;
+    // A virtual environment's scripts name a Python that may be outside it.
+    let mut start = Vec::new();
+    let _ = std::fs::File::open(&program).and_then(|file| file.take(256).read_to_end(&mut start));
+    match String::from_utf8_lossy(&start).strip_prefix("#!").and_then(|line| line.split_whitespace().next()) {
+        Some(interpreter) if !Path::new(interpreter).exists() => {
+            let target = std::fs::read_link(interpreter).map(|to| format!(" (a link to {})", to.display()));
+            Err(missing(format!("{interpreter}{}, which `{name}` needs,", target.unwrap_or_default())))
+        }
+        _ => Ok(program),
+    }
 }
 
 /// Whoever started reviewbox may have left it a file, and bubblewrap passes those on.
