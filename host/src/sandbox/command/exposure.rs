@@ -37,7 +37,7 @@ impl Hidden {
         // A Python virtual environment is often a folder of this name.
         let keys = keys.chain(Some(PathBuf::from(".env")).filter(|path| path.is_file()));
         let places = (of_run.iter().map(|path| (path.clone(), "this run's own files in")))
-            .chain([(files::cache_dir("")?, "reviewbox's cache in")])
+            .chain([(files::cache_root()?, "reviewbox's cache in")])
             .chain(keys.map(|path| (path, "the keys in")))
             .chain(KERNELS.map(|path| (path.into(), "the machine's")));
         Ok(Self(places.map(|(path, what)| Ok((resolved(&path)?, what))).collect::<Result<_>>()?))
