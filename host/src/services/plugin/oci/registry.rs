@@ -151,8 +151,7 @@ impl<'a> Registry<'a> {
             Some(Login::Token(token)) => request.bearer_auth(token),
             None => request,
         };
-        // A signed address is as good as a password, so no error may show one.
-        let response = request.send().await.map_err(reqwest::Error::without_url);
+        let response = request.send().await.map_err(unreached);
         response.with_context(|| format!("cannot reach {}", self.reference.host))
     }
 
@@ -180,7 +179,7 @@ impl<'a> Registry<'a> {
             }
             None => self.client.get(realm).query(&query),
         };
-        let response = request.send().await.context("cannot reach the registry's token service")?;
+        let response = request.send().await.map_err(unreached).context("cannot reach the registry's token service")?;
         let reply = read_json(self.require_success(response).await?).await;
         let token = reply["token"].as_str().or(reply["access_token"].as_str());
         Ok(Some(Login::Token(token.context("the registry's token service gave no token")?.to_owned())))
@@ -206,6 +205,14 @@ impl<'a> Registry<'a> {
 fn client(registry: &Url) -> reqwest::ClientBuilder {
     let client = net::client().timeout(LONGEST_REQUEST);
     if is_loopback(registry) { client.no_proxy() } else { client }
+}
+
+/// A signed address is as good as a password, so no error may show one.
+fn unreached(error: reqwest::Error) -> anyhow::Error {
+    match net::set_up_advice(&error) {
+        Some(advice) => hinted(error.without_url(), advice),
+        None => error.without_url().into(),
+    }
 }
 
 /// Plain http never leaves this machine, and a registry elsewhere can't point into it.
