@@ -70,7 +70,7 @@ fn score(stored: &StoredReview, result: &EvalResult) -> Score {
         excess_plausible: result.plausible_penalty,
         weight: result.difficulty_weight,
         fallback: result.judge_parse_fallback_used,
-        pairs: Vec::new(),
         labels: stored.review.comments.iter().map(|issue| label(&issue.comment_id)).collect(),
+        ..Score::default()
     }
 }
