@@ -91,7 +91,6 @@ fn a_bad_label_is_named_with_its_line() {
     for (key, value, cause) in [
         ("label", json!("great"), "`label` should be one of"),
         ("label", json!("PLAUSIBLE"), "an earlier line labels this issue otherwise"),
-        ("label", Value::Null, "expected `issue_index` with `label`"),
         ("issue_index", json!(7), "that review of private__000 has no issue 7"),
         ("reviewer", Value::Null, "several reviews of private__000 fit this label; add `reviewer`"),
         ("task_id", Value::Null, "`task_id` is missing"),

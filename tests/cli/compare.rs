@@ -117,3 +117,27 @@ fn bad_usage_says_what_to_do() {
     scratch.run("compare run/old run/other").exits(2).says("ENTRY:CONTEXT");
     scratch.run("compare run/old run/old --min-score NaN").exits(2).says("from 0 to 1");
 }
+
+#[test]
+fn findings_are_compared_too_and_can_decide_the_gates() {
+    let scratch = with_baseline();
+    // It scores higher, and says twice as much for the same hits.
+    let mut noisy = Written::new("new", &[0.625; 8]);
+    for record in &mut noisy.records {
+        record["strict"]["labels"] = json!(["CONFIRMED", "PLAUSIBLE", "PLAUSIBLE", "PLAUSIBLE"]);
+    }
+    noisy.save(&scratch, "run/new");
+    let found = &scratch.run("compare run/old run/new --fail-if-worse --json").exits(0).json()["comparisons"][0];
+    let (precision, recall) = (&found["findings"]["precision"], &found["findings"]["recall"]);
+    assert_eq!(
+        json!([found["outcome"], precision["outcome"], recall["outcome"]]),
+        json!(["better", "worse", "not_significant"])
+    );
+    assert_eq!(json!([precision["difference"], precision["p_value"]]), json!([-0.25, 2.0 / 256.0]));
+    scratch.run("compare run/old run/new --measure f1 --fail-if-worse").exits(1).says("significantly worse");
+    for (measure, order) in [("strict", ["new", "old"]), ("precision", ["old", "new"]), ("F1", ["old", "new"])] {
+        let report = scratch.run(&format!("report run --rank-by {measure} --json")).exits(0).json();
+        assert_eq!(report["leaderboards"][0]["entries"], json!(order.map(|name| format!("{name}__judge_fixed"))));
+        assert_eq!(report["entries"].as_array().unwrap().iter().filter(|entry| entry["rank"] == 2).count(), 1);
+    }
+}

@@ -1,5 +1,9 @@
 //! `reviewbox report`.
 
+mod findings;
+mod hidden;
+mod research;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -7,7 +11,7 @@ use serde_json::{Value, json};
 use crate::support::Scratch;
 use crate::support::written::{HOSTILE, Written, digest, plugin};
 
-const FORMATS: [&str; 4] = ["table", "json", "markdown", "csv"];
+const FORMATS: [&str; 5] = ["table", "json", "markdown", "csv", "latex"];
 
 fn entry<'a>(report: &'a Value, reviewer: &str) -> &'a Value {
     let mut entries = report["entries"].as_array().unwrap().iter();
@@ -64,6 +68,67 @@ fn rank_counts_only_the_significantly_better() {
         report["leaderboards"][0]["entries"],
         json!(["high__judge_fixed", "close__judge_fixed", "low__judge_fixed"])
     );
+}
+
+#[test]
+fn ranks_never_go_backwards_down_the_table() {
+    let scratch = Scratch::new();
+    Written::new("top", &[0.5; 12]).save(&scratch, "run/top");
+    Written::new("steady", &[0.49; 12]).save(&scratch, "run/steady");
+    Written::new("unsteady", &[0.9, 0.0].repeat(6)).save(&scratch, "run/unsteady");
+    let report = scratch.run("report run --json").exits(0).json();
+    let column = |key: &str| ["top", "steady", "unsteady"].map(|name| entry(&report, name)[key].clone());
+    assert_eq!([column("beaten_by"), column("rank")], [[0, 1, 0], [1, 2, 2]]);
+}
+
+#[test]
+fn a_crowded_leaderboard_is_ranked_too() {
+    let scratch = Scratch::new();
+    for at in 0..102 {
+        let scores = [if at < 2 { 0.75 } else { 0.25 }; 6];
+        Written::new(&format!("e{at}"), &scores).save(&scratch, &format!("run/e{at}"));
+    }
+    let report = scratch.run("report run --json").exits(0).json();
+    assert_eq!(["e0", "e1", "e2", "e101"].map(|name| entry(&report, name)["rank"].clone()), [1, 1, 3, 3]);
+}
+
+#[test]
+fn only_a_judge_that_can_detect_fabrication_gets_that_column() {
+    for (judge, detects) in [("fixed", true), ("similarity", false)] {
+        let scratch = Scratch::new();
+        Written::new("a", &[0.5; 2]).set("/judge", plugin(judge)).save(&scratch, "run/a");
+        assert_eq!(scratch.run("report run").exits(0).stdout.contains("Fabricated"), detects);
+        assert_eq!(scratch.run("report run --json").json()["leaderboards"][0]["judge_detects_fabrication"], detects);
+    }
+}
+
+#[test]
+fn spending_is_told_by_stage_and_counts_unfinished_records() {
+    let scratch = Scratch::new();
+    let mut written = Written::new("a", &[0.5; 2]).unfinished(1, "outage");
+    let usage = &mut written.records[1]["usage"];
+    usage["context"] = usage["reviewer"].clone();
+    for (key, number) in [("cached_tokens", 700), ("reasoning_tokens", 60), ("refused_calls", 1), ("reused_calls", 2)] {
+        usage["reviewer"][key] = json!(number);
+    }
+    written.save(&scratch, "run/a");
+    let table = scratch.run("report run").exits(1).prints("refused 1 call").prints("answered 2 calls").stdout;
+    let spending = table.split("Spending").nth(1).unwrap().lines().nth(3).unwrap();
+    let expected = ["a", "$1.75", "$0.2500", "$0.5000", "$1.00", "6300", "700", "700", "60"];
+    assert_eq!(Vec::from_iter(spending.split_whitespace()), expected);
+}
+
+#[test]
+fn every_format_gives_the_warnings() {
+    let scratch = Scratch::new();
+    Written::new("a", &[0.5; 2]).change(0, json!({"retries": 1})).save(&scratch, "run/a");
+    for command in ["report run", "compare run run"] {
+        for format in FORMATS {
+            let output = scratch.run(&format!("{command} --format {format}")).exits(0);
+            let said = if ["csv", "latex"].contains(&format) { output.stderr } else { output.stdout };
+            assert!(said.contains("--retry-failed"), "{command} as {format}: {said}");
+        }
+    }
 }
 
 #[test]
@@ -177,54 +242,17 @@ fn any_number_of_contexts_fits_100_columns() {
 }
 
 #[test]
-fn hiding_ground_truth_leaves_nothing_of_any_task_in_any_format() {
-    let scratch = Scratch::new();
-    Written::new("a", &[0.75; 8]).failed(1, "reviewer", "private trap").save(&scratch, "run/a");
-    Written::new("b", &[0.5; 8]).unfinished(2, "private quote").save(&scratch, "run/b");
-    Written::new("a", &[0.0; 8]).set("/judge", plugin("harsh")).save(&scratch, "run/c");
-    for command in ["report run --html page.html", "compare run/a run/b", "agreement run"] {
-        scratch.run(command).prints("private");
-        for format in FORMATS {
-            let output = scratch.run(&format!("{command} --format {format} --hide-ground-truth")).exits(1);
-            // Only one task is in Go, so that row would be its score.
-            assert!(!output.stdout.contains("private__") && !output.stdout.contains("private "), "{}", output.stdout);
-            assert!(!output.stdout.contains("Go"), "{}", output.stdout);
-        }
-    }
-    let hidden = scratch.run("report run --json --hide-ground-truth").json();
-    // With the whole, the other language's mean would give that score away too.
-    assert_eq!(hidden["entries"][0]["by_language"], json!([]));
-    let (page, task_block) = (scratch.read("page.html"), r#"id="data-task-"#);
-    assert!(page.contains("b__judge_fixed") && !page.contains(task_block) && !page.contains("private_"));
-    assert!(!page.contains("private "));
-    scratch.run("report run --html full.html").exits(1);
-    assert!(scratch.read("full.html").contains(task_block));
-}
-
-#[test]
-fn hiding_leaves_no_context_or_group_with_one_scored_task() {
-    let scratch = Scratch::new();
-    Written::with_contexts("a", &[("A", &[0.5; 8]), ("B", &[0.25])]).save(&scratch, "run/a");
-    // The odd tasks are of Type 2.
-    let partial = [1, 3, 5].into_iter().fold(Written::new("b", &[0.5; 8]), |it, task| it.unfinished(task, "outage"));
-    partial.save(&scratch, "run/b");
-    let hidden = scratch.run("report run --json --hide-ground-truth").exits(1).json();
-    assert_eq!([&hidden["entries"][0]["by_context"], &hidden["entries"][1]["by_difficulty"]], [&json!([]); 2]);
-    for format in FORMATS {
-        scratch.run(&format!("report run --hide-ground-truth --format {format}")).exits(1);
-    }
-}
-
-#[test]
 fn outside_text_stays_text() {
     let scratch = Scratch::new();
     Written::new("a", &[0.5; 3]).spelled_with(HOSTILE).save(&scratch, "run/a");
-    let [table, _, markdown, csv] =
+    let [table, _, markdown, csv, latex] =
         FORMATS.map(|format| scratch.run(&format!("report run --html page.html --format {format}")).exits(0).stdout);
     assert!(!table.contains('\u{1b}'));
 
     assert!(markdown.contains("=1+1 &lt;/script&gt;") && markdown.contains(r"a\|b \[l\](x)"), "{markdown}");
     assert!(!markdown.contains(['<', '\u{1b}']) && !markdown.contains("a|b"), "{markdown}");
+
+    assert!(latex.contains(r"\textless{}/script\textgreater{}") && !latex.contains(['<', '\u{1b}']), "{latex}");
 
     let rows = csv_rows(&csv);
     assert!(rows[0]["entry"].starts_with("'=1+1 </script>"), "{csv}");
@@ -257,9 +285,31 @@ fn bad_input_is_named() {
     scratch.run("report nowhere").exits(2).says("there is no run or entry at nowhere");
     Written::new("a", &[0.5]).set("/format", 99).save(&scratch, "newer/a");
     scratch.run("report newer").exits(2).says("upgrade reviewbox");
-    Written::new("a", &[0.5]).save(&scratch, "run/a");
+}
+
+#[test]
+fn a_damaged_file_is_named_and_all_else_is_reported() {
+    let scratch = Scratch::new();
+    for name in ["a", "b"] {
+        Written::new(name, &[0.5; 2]).save(&scratch, &format!("run/{name}"));
+    }
+    scratch.write("run/b/manifest.json", "");
+    scratch.run("report run").exits(1).says("manifest.json").prints("0.500");
     scratch.write("run/a/records/A/private__000.json", "{");
-    scratch.run("report run").exits(2).says("private__000.json is damaged");
+    let report = scratch.run("report run/a --json").exits(1).says("private__000.json is damaged").json();
+    assert_eq!([&entry(&report, "a")["unfinished"], &entry(&report, "a")["strict"]["scored"]], [1, 1]);
+    std::fs::remove_dir_all(scratch.path("run/store")).unwrap();
+    scratch.run("report run/a").says("copy a run whole").prints("0.500");
+}
+
+#[test]
+fn further_goes_unplaced_issues_and_commands_are_told() {
+    let scratch = Scratch::new();
+    let written = Written::new("a", &[0.5; 2]).set("/reviewer/kind", "command");
+    written.change(0, json!({"retries": 2, "goes": 2, "unplaced": 3})).save(&scratch, "run/a");
+    let table = scratch.run("report run").exits(0).prints("gave nothing (2 times)").prints("3 issues named a file");
+    assert!(!table.prints("shares the host's kernel").stdout.contains("--retry-failed"));
+    scratch.run("report run --hide-ground-truth").prints("shares the host's kernel").prints("had another go");
 }
 
 #[test]

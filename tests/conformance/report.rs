@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::import::imported_martian;
 use crate::shared;
 use crate::support::{Output, Scratch};
 
@@ -51,5 +52,33 @@ fn with_their_dataset_the_reference_harnesss_folders_are_ranked_by_strict() {
     for (entry, strict) in [(&report["entries"][0], 0.3751), (&report["entries"][1], 0.2725)] {
         assert!((number(&entry["strict"]["overall_score"]) - strict).abs() < 1e-4, "{}", entry["name"]);
         assert!(entry["rank"].is_u64());
+    }
+}
+
+#[test]
+fn martians_own_figures_follow_from_its_own_match_labels() {
+    let report = imported_martian().run("report data/published --json").exits(0).json();
+    let own = |tool: &str| {
+        let mut entries = report["entries"].as_array().unwrap().iter();
+        entries.find(|entry| entry["reviewer"] == tool).unwrap()["benchmarks"][0].clone()
+    };
+    let counts = |tool: &str| ["hits", "false_alarms", "misses"].map(|key| own(tool)[key].as_u64().unwrap());
+    for (tool, expected, figures) in [
+        ("augment", [56, 88, 40], [0.3889, 0.5833, 0.4667]),
+        ("bugbot", [43, 65, 53], [0.3981, 0.4479, 0.4216]),
+        ("graphite", [7, 4, 89], [0.6364, 0.0729, 0.1308]),
+    ] {
+        assert_eq!(counts(tool), expected, "{tool}");
+        for (key, figure) in ["precision", "recall", "f1"].into_iter().zip(figures) {
+            assert!((number(&own(tool)[key]) - figure).abs() < 5e-5, "{key} of {tool}");
+        }
+    }
+    let file = shared("native/martian/offline/results/openai_gpt-5.2/evaluations.json");
+    let published: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+    let tasks = || published.as_object().unwrap().values();
+    assert_eq!(report["entries"].as_array().unwrap().len(), 12);
+    for tool in tasks().next().unwrap().as_object().unwrap().keys() {
+        let sums = ["tp", "fp", "fn"].map(|key| tasks().filter_map(|task| task[tool][key].as_u64()).sum::<u64>());
+        assert_eq!(counts(tool), sums, "{tool}");
     }
 }

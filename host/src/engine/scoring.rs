@@ -22,10 +22,11 @@ pub async fn scores(
         vectors = embedder.embed_each(bodies).await?;
     }
     let review = Judged { issues, verdicts, comments, vectors: &vectors };
-    Ok((Score::of(review, Protocol::Strict), Score::of(review, Protocol::Paper)))
+    let strict = Score::of(review, Protocol::Strict);
+    Ok((if task.info.clean { strict.on_clean_task() } else { strict }, Score::of(review, Protocol::Paper)))
 }
 
 /// The same for a record that failed.
 pub fn failed(task: &Task) -> (Score, Score) {
-    (Score::failed(task.comments.len()), Score::failed(task.comments.len()))
+    (Score::failed(&task.comments), Score::failed(&task.comments))
 }

@@ -8,10 +8,11 @@ use crate::storage::folder::manifest::{ContextOrigin, ContextPlan, Manifest, Par
 use crate::values::identity::{Identity, PluginUse};
 
 /// How much the host knows of what a reviewer could reach. Each kind has leaderboards of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Access {
     /// In the sandbox, with no network.
+    #[default]
     Sealed,
     /// In the sandbox, with hosts granted to the reviewer.
     Open,
@@ -26,7 +27,7 @@ impl Access {
         match &manifest.reviewer {
             Participant::Reviews(_) => Self::External,
             Participant::Stored { .. } => Self::Reference,
-            Participant::Plugin(plugin) if !plugin.grants.hosts.is_empty() => Self::Open,
+            Participant::Plugin(plugin) | Participant::Command(plugin) if !plugin.grants.hosts.is_empty() => Self::Open,
             Participant::Plugin(_) | Participant::Command(_) => Self::Sealed,
         }
     }
@@ -88,7 +89,11 @@ pub fn listed(differences: &[Difference]) -> String {
 }
 
 pub fn has_source(manifest: &Manifest) -> bool {
-    matches!(&manifest.reviewer, Participant::Plugin(plugin) if plugin.grants.source)
+    matches!(&manifest.reviewer, Participant::Plugin(plugin) | Participant::Command(plugin) if plugin.grants.source)
+}
+
+pub fn is_command(manifest: &Manifest) -> bool {
+    matches!(manifest.reviewer, Participant::Command(_))
 }
 
 pub fn task_ids(manifest: &Manifest) -> BTreeSet<&String> {

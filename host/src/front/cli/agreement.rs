@@ -14,7 +14,7 @@ pub struct Args {
     /// Run folders or single entries, whose judges are compared on the reviews that they share
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<PathBuf>,
-    /// Labels to compare with, as JSON Lines: `task_id`, `reviewer`, and either `issue_index` with
+    /// Labels to compare with, as JSON Lines or CSV: `task_id`, `reviewer`, and either `issue_index` with
     /// `label` or `comment_id` with `caught`
     #[arg(long, value_name = "FILE")]
     labels: Vec<PathBuf>,
@@ -32,5 +32,5 @@ pub async fn execute(args: Args) -> Result<Exit> {
         return Err(hinted(error, "add `--dataset DIR`"));
     }
     args.output.print(&Agreement::new(&results, &args.labels, args.output.ground_truth())?)?;
-    Ok(Exit::complete_if(results.iter().all(|entry| entry.unfinished() == 0)))
+    Ok(Exit::complete_if(!opener.met_damage && results.iter().all(|entry| entry.unfinished() == 0)))
 }

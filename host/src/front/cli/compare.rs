@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use super::Exit;
-use crate::front::flags::output::{OutputArgs, ReferenceArgs};
+use crate::front::flags::output::{MeasureArg, OutputArgs, ReferenceArgs};
 use crate::front::terminal;
 use crate::report::compare::{Comparisons, Gates, Side};
 use crate::report::results::name_apart;
-use crate::values::score::Protocol;
+use crate::values::score::Measure;
 use crate::values::words::hinted;
 
 #[derive(clap::Args)]
@@ -22,6 +22,16 @@ pub struct Args {
     /// The scores to compare
     #[arg(long, default_value = "strict", value_parser = ["strict", "paper"])]
     protocol: String,
+    /// The figure that the verdict and the gates go by
+    #[arg(
+        long,
+        alias = "rank-by",
+        value_enum,
+        default_value = "strict",
+        ignore_case = true,
+        conflicts_with = "protocol"
+    )]
+    measure: MeasureArg,
     /// Exit with 1 if a candidate is significantly worse than the baseline
     #[arg(long)]
     fail_if_worse: bool,
@@ -39,13 +49,13 @@ fn score(text: &str) -> Result<f64, &'static str> {
 }
 
 pub async fn execute(args: Args) -> Result<Exit> {
-    let protocol = if args.protocol == "paper" { Protocol::Paper } else { Protocol::Strict };
+    let measure = if args.protocol == "paper" { Measure::Paper } else { args.measure.into() };
     let mut opener = args.reference.opener();
     let (mut entries, mut contexts) = (Vec::new(), Vec::new());
     for name in [&args.baseline].into_iter().chain(&args.candidates) {
         let (path, context) = split_context(name);
         let entry = opener.one(path).await?;
-        if entry.paper_only && protocol == Protocol::Strict {
+        if entry.paper_only && measure != Measure::Paper {
             let error = anyhow!("{} is the reference harness's, which keeps no strict scores", path.display());
             return Err(hinted(error, "add `--dataset DIR` to rescore it, or `--protocol paper`"));
         }
@@ -56,12 +66,12 @@ pub async fn execute(args: Args) -> Result<Exit> {
     let sides = entries.into_iter().zip(contexts).map(|(entry, context)| Side::new(entry, context));
     let sides = sides.collect::<Result<Vec<_>>>()?;
     let gates = Gates { fail_if_worse: args.fail_if_worse, min_score: args.min_score };
-    let comparisons = Comparisons::new(&sides[0], &sides[1..], protocol, &gates, args.output.ground_truth())?;
+    let comparisons = Comparisons::new(&sides[0], &sides[1..], measure, &gates, args.output.ground_truth())?;
     args.output.print(&comparisons)?;
     for gate in comparisons.gates.iter().filter(|gate| !gate.passed) {
         terminal::error(&anyhow!(gate.sentence()));
     }
-    Ok(Exit::complete_if(comparisons.passed()))
+    Ok(Exit::complete_if(!opener.met_damage && comparisons.passed()))
 }
 
 /// A colon that is part of a path, as after a drive's letter, names no context.

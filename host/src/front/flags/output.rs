@@ -6,8 +6,10 @@ use anyhow::Result;
 
 use crate::engine::open::Opener;
 use crate::front::terminal;
+use crate::report::document::Document;
 use crate::report::{GroundTruth, Printable, Report};
 use crate::storage::dataset::DatasetSpec;
+use crate::values::score::Measure;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -16,6 +18,8 @@ enum Format {
     #[value(alias = "md")]
     Markdown,
     Csv,
+    #[value(alias = "tex")]
+    Latex,
 }
 
 #[derive(Debug, clap::Args)]
@@ -41,7 +45,35 @@ impl OutputArgs {
             Format::Table => terminal::output(result.document().for_terminal()),
             Format::Json => terminal::output_json(result),
             Format::Markdown => terminal::output(result.document().as_markdown()),
-            Format::Csv => terminal::output(result.csv()?.trim_end()),
+            Format::Csv => print_with_warnings(result.csv()?.trim_end(), &result.document()),
+            Format::Latex => print_with_warnings(&result.document().as_latex(), &result.document()),
+        }
+    }
+}
+
+/// For a format in which a reader would not see them.
+fn print_with_warnings(text: &str, document: &Document) -> Result<()> {
+    terminal::output(text)?;
+    document.warnings().for_each(terminal::warn);
+    Ok(())
+}
+
+/// What entries can be ranked and compared by.
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum MeasureArg {
+    Strict,
+    F1,
+    Recall,
+    Precision,
+}
+
+impl From<MeasureArg> for Measure {
+    fn from(arg: MeasureArg) -> Self {
+        match arg {
+            MeasureArg::Strict => Self::Strict,
+            MeasureArg::F1 => Self::F1,
+            MeasureArg::Recall => Self::Recall,
+            MeasureArg::Precision => Self::Precision,
         }
     }
 }

@@ -13,7 +13,7 @@ use anyhow::{Result, anyhow};
 use serde::Serialize;
 
 use self::ratings::{Item, Question, Ratings};
-use super::GroundTruth;
+use super::hiding::{GroundTruth, rounded};
 use super::notes::Note;
 use super::results::Results;
 use crate::storage::folder;
@@ -32,31 +32,31 @@ pub struct Agreement {
 }
 
 /// Agreement on one question, over the items that several raters answered it for.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 struct Level {
     classes: &'static [&'static str],
-    items: usize,
+    items: Option<usize>,
     pairs: Vec<RaterPair>,
     raters: Vec<Tally>,
     /// How many items have a majority for each class.
     majority: Vec<usize>,
-    no_majority: usize,
-    disputes: usize,
+    no_majority: Option<usize>,
+    disputes: Option<usize>,
     disputed: Vec<Dispute>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 struct RaterPair {
     first: String,
     second: String,
-    items: usize,
+    items: Option<usize>,
     agreement: Option<f64>,
     kappa: Option<f64>,
     /// A row for each of the first's classes.
     confusion: Vec<Vec<usize>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 struct Tally {
     name: String,
     counts: Vec<usize>,
@@ -84,14 +84,21 @@ impl Agreement {
     pub fn new(results: &[Results], label_files: &[PathBuf], ground_truth: GroundTruth) -> Result<Self> {
         let mut ratings = Ratings::default();
         let mut notes = Vec::new();
+        let is_public = ground_truth == GroundTruth::Hidden;
+        // A note counts what was left out, and a plugin can steer that number.
+        let uncounted = |note: Note, of: &str| match is_public {
+            true => Note::warning(format!("{of}: some of it was left out.")),
+            false => note,
+        };
         for entry in results {
-            notes.extend(ratings.add_entry(entry)?);
+            notes.extend(ratings.add_entry(entry)?.map(|note| uncounted(note, &entry.name)));
         }
         for path in label_files {
-            notes.extend(labels::add(&mut ratings, path)?);
+            let file = path.file_name().unwrap_or_default().to_string_lossy();
+            notes.extend(labels::add(&mut ratings, path)?.map(|note| uncounted(note, &file)));
         }
-        let [issues, comments] =
-            [Question::Label, Question::Caught].map(|question| Level::new(&ratings, question, ground_truth));
+        let [issues, comments] = [Question::Label, Question::Caught]
+            .map(|question| Level::new(&ratings, question).map(|level| if is_public { level.public() } else { level }));
         if issues.is_none() && comments.is_none() {
             let error = anyhow!("no review here was judged twice, so there is nothing to compare");
             return Err(hinted(error, "run the same reviewer with another `--judge`, or give `--labels FILE`"));
@@ -101,7 +108,7 @@ impl Agreement {
 }
 
 impl Level {
-    fn new(ratings: &Ratings, question: Question, ground_truth: GroundTruth) -> Option<Self> {
+    fn new(ratings: &Ratings, question: Question) -> Option<Self> {
         let classes = question.classes();
         let all = ratings.reviews.iter().flat_map(|review| review.items(question).iter().map(move |it| (review, it)));
         let (reviews, items): (Vec<_>, Vec<&Item>) = all.filter(|(_, item)| item.votes.len() > 1).unzip();
@@ -128,14 +135,31 @@ impl Level {
         let pairs = raters().flat_map(|first| raters().skip(first.0 + 1).map(move |second| (first, second)));
         (!items.is_empty()).then(|| Self {
             classes,
-            items: items.len(),
+            items: Some(items.len()),
             pairs: pairs.filter_map(|(first, second)| RaterPair::new(first, second, &items, classes.len())).collect(),
             raters: raters().filter_map(|rater| Tally::new(rater, &items, classes.len())).collect(),
             majority: class_counts(&majorities, classes.len()),
-            no_majority: items.len() - majorities.len(),
-            disputes: disputed.len(),
-            disputed: if ground_truth == GroundTruth::Shown { disputed } else { Vec::new() },
+            no_majority: Some(items.len() - majorities.len()),
+            disputes: Some(disputed.len()),
+            disputed,
         })
+    }
+
+    /// The allow-list for `--hide-ground-truth`. Every count would tell how many issues a reviewer raised.
+    fn public(&self) -> Self {
+        let pair = |pair: &RaterPair| RaterPair {
+            first: pair.first.clone(),
+            second: pair.second.clone(),
+            agreement: pair.agreement.map(rounded),
+            kappa: pair.kappa.map(rounded),
+            ..RaterPair::default()
+        };
+        Self {
+            classes: self.classes,
+            pairs: self.pairs.iter().map(pair).collect(),
+            raters: self.raters.iter().map(|rater| Tally { name: rater.name.clone(), ..Tally::default() }).collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -149,7 +173,7 @@ impl RaterPair {
         (confusion.total() > 0).then(|| Self {
             first: first.1.clone(),
             second: second.1.clone(),
-            items: confusion.total(),
+            items: Some(confusion.total()),
             agreement: confusion.agreement(),
             kappa: confusion.kappa(),
             confusion: confusion.counts,

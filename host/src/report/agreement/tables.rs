@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Agreement, Dispute, Level, RaterPair};
-use crate::report::document::{Column, Document, Kind, NONE, decimal, excerpt, percent};
+use crate::report::csv;
+use crate::report::document::{Column, Document, Kind, NONE, Printable, decimal, excerpt, percent, whole};
 use crate::report::notes::Note;
-use crate::report::{Printable, csv};
 use crate::values::words::count;
 
 const DISPUTES_SHOWN: usize = 10;
@@ -19,9 +19,14 @@ impl Printable for Agreement {
             (&self.comments, "Agreement on which comments were caught"),
         ];
         for (level, title) in levels.into_iter().filter_map(|(level, title)| Some((level.as_ref()?, title))) {
-            let detail = format!("{} with several verdicts · {} disputed", count(level.items, "item"), level.disputes);
-            document.heading(title, detail);
+            let disputes = whole(level.disputes);
+            let detail =
+                level.items.map(|it| format!("{} with several verdicts · {disputes} disputed", count(it, "item")));
+            document.heading(title, detail.as_deref().unwrap_or("Counts are hidden with the ground truth"));
             document.table("", 2, level.pair_columns());
+            if detail.is_none() {
+                continue;
+            }
             for pair in &level.pairs {
                 let title = format!("{} (rows) against {} (columns)", pair.first, pair.second);
                 document.table(title, 1, level.confusion_columns(pair));
@@ -49,7 +54,7 @@ impl Level {
         vec![
             column("Rater", Kind::Text, |pair| pair.first.clone()),
             column("Against", Kind::Text, |pair| pair.second.clone()),
-            column("Items", Kind::Number, |pair| pair.items.to_string()),
+            column("Items", Kind::Number, |pair| whole(pair.items)),
             column("Same", Kind::Number, |pair| percent(pair.agreement)),
             column("Kappa", Kind::Headline, |pair| decimal(pair.kappa)),
         ]
@@ -69,7 +74,7 @@ impl Level {
     }
 
     fn tally_columns(&self) -> Vec<Column> {
-        let majority = format!("Majority ({} undecided)", self.no_majority);
+        let majority = format!("Majority ({} undecided)", whole(self.no_majority));
         let names = Column::new("Rater", Kind::Text, self.raters.iter().map(|rater| &rater.name).chain([&majority]));
         let rows: Vec<_> = self.raters.iter().map(|rater| &rater.counts).chain([&self.majority]).collect();
         let mut columns = self.counts(names, &rows);

@@ -3,7 +3,9 @@
 
 use serde::Serialize;
 
-use super::{Comparison, Outcome, SideSummary};
+use super::comparison::Comparison;
+use super::paired::Outcome;
+use super::side::SideSummary;
 use crate::report::conditions::Condition;
 use crate::values::words::count;
 
@@ -39,6 +41,12 @@ impl Gates {
 }
 
 impl GateResult {
+    /// The allow-list for `--hide-ground-truth`. A reason can quote exact figures.
+    pub(super) fn public(&self) -> Self {
+        let reason = format!("{} {} it", self.candidate, if self.passed { "meets" } else { "does not meet" });
+        Self { gate: self.gate, candidate: self.candidate.clone(), passed: self.passed, reason }
+    }
+
     pub fn sentence(&self) -> String {
         format!("`--{}` {}: {}.", self.gate, if self.passed { "passed" } else { "failed" }, self.reason)
     }
@@ -50,38 +58,28 @@ type Checked = Result<String, String>;
 fn not_worse(baseline: &SideSummary, comparison: &Comparison) -> Checked {
     use Condition::{Dataset, Embedder, Judge};
     let (name, other) = (&comparison.candidate.name, &baseline.name);
-    whole(&comparison.candidate)?;
-    whole(baseline)?;
+    comparison.candidate.check_whole()?;
+    baseline.check_whole()?;
     if let Some(difference) = comparison.differs.iter().find(|it| matches!(it.condition, Dataset | Embedder | Judge)) {
         return Err(format!("{name} differs from {other} in its {}", difference.text));
     }
-    if comparison.unpaired > 0 {
-        return Err(format!(
-            "{name} and {other} differ by {} that only one of them has",
-            count(comparison.unpaired, "record")
-        ));
+    if let Some(unpaired @ 1..) = comparison.unpaired {
+        return Err(format!("{name} and {other} differ by {} that only one of them has", count(unpaired, "record")));
     }
     match comparison.overall.outcome {
+        _ if comparison.overall.difference.is_none() => Err(format!("{name} or {other} has no such figure to compare")),
         Outcome::Worse => Err(format!("{name} is significantly worse than {other}")),
         Outcome::Better | Outcome::NotSignificant => Ok(format!("{name} is not significantly worse than {other}")),
     }
 }
 
 fn reaches(candidate: &SideSummary, least: f64) -> Checked {
-    whole(candidate)?;
+    candidate.check_whole()?;
     let name = &candidate.name;
     match candidate.overall_score {
         // The mean of equal scores can fall a rounding error short of them.
         Some(score) if score >= least - 1e-12 => Ok(format!("{name} scores {score:.4}, which reaches {least}")),
         Some(score) => Err(format!("{name} scores {score:.4}, which is below {least}")),
         None => Err(format!("{name} has no score")),
-    }
-}
-
-pub(super) fn whole(side: &SideSummary) -> Result<(), String> {
-    match side.unfinished {
-        _ if side.complete => Ok(()),
-        0 => Err(format!("{} is only one shard", side.name)),
-        records => Err(format!("{} is incomplete, with {} unfinished", side.name, count(records, "record"))),
     }
 }

@@ -3,15 +3,18 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Comparison, Comparisons, Move, Outcome, Paired, SideSummary, gates};
+use super::Comparisons;
+use super::comparison::{Comparison, Move};
+use super::paired::{Outcome, Paired};
 use crate::report::conditions::listed;
-use crate::report::document::{Column, Document, Kind, NONE, decimal};
+use crate::report::csv;
+use crate::report::document::{Column, Document, Kind, NONE, Printable, decimal};
 use crate::report::notes::{Note, estimates};
-use crate::report::{Printable, csv};
+use crate::report::summary::FINDINGS;
 use crate::values::words::count;
 
 const CSV_COLUMNS: &str = "baseline candidate protocol context complete tasks baseline_score candidate_score difference \
-                           low high p_value p_adjusted outcome tasks_better tasks_worse unpaired differs";
+                           low high p_value p_adjusted outcome tasks_better tasks_worse unpaired differs measure";
 /// With fewer tasks that moved, even the most one-sided result has a p-value over 0.05.
 const FEWEST_FOR_SIGNIFICANCE: usize = 6;
 
@@ -19,23 +22,38 @@ impl Printable for Comparisons {
     fn document(&self) -> Document {
         let mut document = Document::default();
         for comparison in &self.comparisons {
-            let Paired { tasks, tasks_better, tasks_worse, outcome, .. } = comparison.overall;
+            let Paired { tasks, tasks_better, tasks_worse, outcome, difference, .. } = comparison.overall;
             let relation = match outcome {
-                _ if tasks == 0 => "has no finished record in common with",
+                _ if tasks == Some(0) => "has no finished record in common with",
+                _ if difference.is_none() => "can't be compared with",
                 Outcome::Better => "is better than",
                 Outcome::Worse => "is worse than",
                 Outcome::NotSignificant => "can't be told apart from",
             };
+            let moves = tasks.zip(tasks_better.zip(tasks_worse)).map(|(tasks, (better, worse))| {
+                format!(
+                    " · {}: {better} better, {worse} worse, {} the same",
+                    count(tasks, "task"),
+                    tasks - better - worse
+                )
+            });
             document.heading(
                 format!("{} {relation} {}", comparison.candidate.name, self.baseline.name),
-                format!(
-                    "{} · {}: {tasks_better} better, {tasks_worse} worse, {} the same",
-                    self.protocol,
-                    count(tasks, "task"),
-                    tasks - tasks_better - tasks_worse
-                ),
+                format!("{}{}", self.measure.title(), moves.unwrap_or_default()),
             );
-            document.table("", 1, difference_columns(comparison, self.comparisons.len() > 1));
+            let contexts = comparison.by_context.iter().map(|it| (it.context.as_str(), &it.paired));
+            let findings = FINDINGS.into_iter().filter_map(|it| Some((it.title(), comparison.findings.get(it)?)));
+            let [severities, categories] = [&comparison.recall_by_severity, &comparison.recall_by_category]
+                .map(|groups| groups.iter().map(|it| (it.name.as_str(), &it.paired)).collect());
+            let tables: [(&str, Vec<(&str, &Paired)>); 4] = [
+                ("", [("Overall", &comparison.overall)].into_iter().chain(contexts).collect()),
+                ("Findings", findings.collect()),
+                ("Recall by severity", severities),
+                ("Recall by category", categories),
+            ];
+            for (title, rows) in tables {
+                document.table(title, 1, difference_columns(&rows, self.comparisons.len() > 1));
+            }
             document.table("Tasks that moved most", 1, move_columns(&comparison.moved_most));
             document.notes(caveats(comparison));
         }
@@ -49,7 +67,7 @@ impl Printable for Comparisons {
             [(None, &comparison.overall)].into_iter().chain(contexts).map(|(context, paired)| {
                 let keys = json!({"baseline": self.baseline.name, "candidate": comparison.candidate.name,
                     "context": context, "complete": self.baseline.complete && comparison.candidate.complete,
-                    "protocol": self.protocol, "unpaired": comparison.unpaired, "differs": listed(&comparison.differs),
+                    "measure": self.measure, "protocol": self.protocol, "unpaired": comparison.unpaired, "differs": listed(&comparison.differs),
                     "low": paired.interval.map(|[low, _]| low), "high": paired.interval.map(|[_, high]| high)});
                 csv::merged([keys, json!(paired)])
             })
@@ -59,25 +77,26 @@ impl Printable for Comparisons {
 }
 
 impl Comparisons {
-    fn closing_notes(&self) -> Vec<Note> {
-        let sides: Vec<&SideSummary> =
-            [&self.baseline].into_iter().chain(self.comparisons.iter().map(|it| &it.candidate)).collect();
+    pub(super) fn closing_notes(&self) -> Vec<Note> {
         let mut notes = Vec::new();
-        for side in &sides {
-            let name = &side.name;
-            notes.extend(gates::whole(side).err().map(|reason| Note::warning(format!("{reason}."))));
-            notes.extend((side.retries > 0).then(|| Note::warning(format!("{name} used `--retry-failed`."))));
-            notes.extend(side.copied_wording.then(|| Note::warning(format!("{name} repeats ground-truth wording."))));
+        for side in self.sides() {
+            let say = |holds: bool, text: &str| holds.then(|| format!("{} {text}.", side.name));
+            let warnings = [
+                side.check_whole().err().map(|reason| format!("{reason}.")),
+                say(side.retries != Some(0), "had further goes, by `--retry-failed` or after a lost reply"),
+                say(side.copied_wording, "repeats ground-truth wording"),
+            ];
+            notes.extend(warnings.into_iter().flatten().map(Note::warning));
+            let command = say(side.command, "is a program, so it shares the host's kernel and can't be replayed");
+            notes.extend(command.map(Note::remark));
         }
-        notes.extend(sides.iter().find_map(|side| estimates(&side.judge)).map(Note::remark));
+        notes.extend(self.sides().find_map(|side| estimates(&side.judge)).map(Note::remark));
         notes.extend(self.gates.iter().map(|gate| Note { warning: !gate.passed, text: gate.sentence() }));
         notes
     }
 }
 
-fn difference_columns(comparison: &Comparison, is_one_of_many: bool) -> Vec<Column> {
-    let contexts = comparison.by_context.iter().map(|it| (it.context.as_str(), &it.paired));
-    let rows: Vec<(&str, &Paired)> = [("Overall", &comparison.overall)].into_iter().chain(contexts).collect();
+fn difference_columns(rows: &[(&str, &Paired)], is_one_of_many: bool) -> Vec<Column> {
     let column = |head, kind, cell: fn(&Paired) -> String| Column::new(head, kind, rows.iter().map(|row| cell(row.1)));
     let mut columns = vec![
         Column::new("", Kind::Text, rows.iter().map(|row| row.0)),
@@ -105,13 +124,13 @@ fn move_columns(moves: &[Move]) -> Vec<Column> {
     ]
 }
 
-fn caveats(comparison: &Comparison) -> impl Iterator<Item = Note> {
+pub(super) fn caveats(comparison: &Comparison) -> impl Iterator<Item = Note> {
     let differs = listed(&comparison.differs);
-    let moved = comparison.overall.tasks_better + comparison.overall.tasks_worse;
+    let moved = comparison.overall.tasks_better.unwrap_or(0) + comparison.overall.tasks_worse.unwrap_or(0);
+    let unpaired = comparison.unpaired.map_or("some records".to_owned(), |records| count(records, "record"));
     let notes = [
         (!differs.is_empty()).then(|| Note::warning(format!("The candidate differs in: {differs}."))),
-        (comparison.unpaired > 0)
-            .then(|| Note::warning(format!("Left out: {} of only one side.", count(comparison.unpaired, "record")))),
+        (comparison.unpaired != Some(0)).then(|| Note::warning(format!("Left out: {unpaired} of only one side."))),
         (1..FEWEST_FOR_SIGNIFICANCE).contains(&moved).then(|| {
             Note::remark(format!(
                 "The test needs at least {FEWEST_FOR_SIGNIFICANCE} tasks that moved to find anything."

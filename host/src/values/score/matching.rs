@@ -1,15 +1,22 @@
 //! Which issue answers which comment, and which issues repeat one another.
 
 use super::{Judged, Pair, Protocol};
-use crate::values::review::{Comment, Issue, Label};
+use crate::values::review::{Comment, Issue, Label, Standing};
 
 const LEAST_AFFINITY: f64 = 0.30;
 const REPEAT_SIMILARITY: f64 = 0.65;
 
-/// Pairs issues with comments, one to one, best first.
+/// Pairs issues with comments, best first. Expected comments choose first, and then optional ones.
+/// Each takes one issue, but a known-wrong one takes all that are left and repeat it.
 pub fn pairs(review: Judged, protocol: Protocol) -> Vec<Pair> {
     let mut pairs = Vec::new();
-    take_greedily(&mut pairs, confirmed(review));
+    take_greedily(&mut pairs, confirmed(review, Standing::Expected));
+    take_greedily(&mut pairs, confirmed(review, Standing::Optional));
+    for candidate in confirmed(review, Standing::Wrong) {
+        if pairs.iter().all(|pair| pair.issue != candidate.issue) {
+            pairs.push(candidate);
+        }
+    }
     if protocol == Protocol::Paper {
         let candidates = akin(review, &pairs);
         take_greedily(&mut pairs, candidates);
@@ -17,10 +24,10 @@ pub fn pairs(review: Judged, protocol: Protocol) -> Vec<Pair> {
     pairs
 }
 
-/// How many different things the issues say. Each joins the first earlier one that it repeats.
-pub fn clusters(review: Judged) -> usize {
+/// How many different things the issues at these places say. Each joins the first earlier one that it repeats.
+pub fn clusters(review: Judged, issues: &[usize]) -> usize {
     let mut firsts: Vec<usize> = Vec::new();
-    for issue in 0..review.issues.len() {
+    for &issue in issues {
         if !firsts.iter().any(|&first| cosine(&review.vectors[issue], &review.vectors[first]) >= REPEAT_SIMILARITY) {
             firsts.push(issue);
         }
@@ -41,10 +48,10 @@ fn both_free(pairs: &[Pair], issue: usize, comment: &str) -> bool {
 }
 
 /// The pairs that the judge named, by actionability and then similarity.
-fn confirmed(review: Judged) -> Vec<Pair> {
+fn confirmed(review: Judged, standing: Standing) -> Vec<Pair> {
     let named = review.verdicts.iter().filter(|verdict| verdict.label == Label::Confirmed).filter_map(|verdict| {
         let issue = review.issues.iter().position(|issue| issue.index == verdict.issue)?;
-        let comment = find_comment(review, verdict.comment.as_ref()?)?;
+        let comment = find_comment(review, verdict.comment.as_ref()?, standing)?;
         Some(pair(review, issue, comment, verdict.actionability.clamp(1, 5)))
     });
     let mut candidates: Vec<Pair> = named.collect();
@@ -54,7 +61,8 @@ fn confirmed(review: Judged) -> Vec<Pair> {
 
 /// The pairs still free that are near in wording or place, whatever the judge said, nearest first.
 fn akin(review: Judged, taken: &[Pair]) -> Vec<Pair> {
-    let comments: Vec<usize> = review.comments.iter().filter_map(|comment| find_comment(review, &comment.id)).collect();
+    let comments = review.comments.iter().filter_map(|comment| find_comment(review, &comment.id, Standing::Expected));
+    let comments: Vec<usize> = comments.collect();
     let mut candidates = Vec::new();
     for (position, issue) in review.issues.iter().enumerate() {
         for &comment in comments.iter().filter(|&&comment| both_free(taken, issue.index, &review.comments[comment].id))
@@ -71,8 +79,8 @@ fn akin(review: Judged, taken: &[Pair]) -> Vec<Pair> {
 }
 
 /// Of comments that share an id, the last one stands for all.
-fn find_comment(review: Judged, id: &str) -> Option<usize> {
-    review.comments.iter().rposition(|comment| comment.id == id)
+pub fn find_comment(review: Judged, id: &str, standing: Standing) -> Option<usize> {
+    review.comments.iter().rposition(|comment| comment.id == id).filter(|&at| review.comments[at].standing == standing)
 }
 
 fn pair(review: Judged, issue: usize, comment: usize, actionability: u8) -> Pair {

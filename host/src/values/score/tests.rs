@@ -118,6 +118,60 @@ fn a_blank_comment_is_left_out_of_alignment() {
     assert_near(case.score(Protocol::Strict).alignment, 0.8);
 }
 
+fn standing(mut case: Case, standings: &[Standing]) -> Case {
+    case.comments.iter_mut().zip(standings).for_each(|((comment, _), &standing)| comment.standing = standing);
+    case
+}
+
+#[test]
+fn an_optional_comment_changes_nothing_whether_it_is_raised_or_not() {
+    let plain = Case::default().comment(1.0, None).issue(0.8, None).verdict(Confirmed, 0, 5);
+    let unraised = standing(plain.clone().comment(-1.0, None), &[Standing::Expected, Standing::Optional]);
+    let raised = unraised.clone().issue(-1.0, None).verdict(Confirmed, 1, 1);
+    for protocol in [Protocol::Strict, Protocol::Paper] {
+        let terms = |case: &Case| (case.score(protocol).overall, case.score(protocol).weight);
+        assert_eq!([terms(&unraised), terms(&raised)], [terms(&plain); 2]);
+    }
+    // Saying it twice is noise again.
+    assert_eq!(raised.issue(-1.0, None).verdict(Confirmed, 1, 1).score(Protocol::Strict).precision, 0.5);
+}
+
+#[test]
+fn every_issue_that_repeats_a_known_wrong_comment_is_fabricated() {
+    let case = standing(Case::default().comment(1.0, None).comment(1.0, None), &[Standing::Wrong]);
+    let case = case.issue(1.0, None).verdict(Confirmed, 0, 5).issue(1.0, None).verdict(Confirmed, 0, 5);
+    for score in [case.score(Protocol::Strict), case.score(Protocol::Paper)] {
+        assert_eq!((score.labels, score.wrong.len(), score.overall), (vec![Fabricated; 2], 2, 0.0));
+    }
+}
+
+#[test]
+fn each_benchmark_counts_in_its_own_way() {
+    let at = |line| Some(("file", line));
+    let case = Case::default().comment(1.0, at(10)).comment(1.0, at(50)).comment(1.0, at(90));
+    let case = standing(case, &[Standing::Expected, Standing::Expected, Standing::Wrong]);
+    let case = (case.issue(1.0, at(11)).verdict(Confirmed, 0, 3))
+        .issue(1.0, at(12))
+        .verdict(Confirmed, 0, 3)
+        .issue(1.0, at(70))
+        .verdict(Confirmed, 1, 3)
+        .issue(1.0, at(90))
+        .verdict(Confirmed, 2, 3)
+        .issue(1.0, at(50))
+        .verdict(Plausible, 0, 3);
+    let issues = Vec::from_iter(case.issues.iter().map(|it| it.0.clone()));
+    let comments = Vec::from_iter(case.comments.iter().map(|it| it.0.clone()));
+    let counts = |benchmark| {
+        let counts = benchmarks::formulas(benchmark).map(|it| it.count(&issues, &case.verdicts, &comments));
+        Vec::from_iter(counts.map(|it| (it.precision.sum, it.precision.count, it.recall.sum)))
+    };
+    assert_eq!(counts("martian"), [(2.0, 4.0, 2.0)]);
+    assert_eq!(counts("reviewbench"), [(2.0, 3.0, 2.0)]);
+    assert_eq!(counts("aacr-bench"), [(1.0, 5.0, 1.0), (2.0, 5.0, 2.0)]);
+    // The last issue is nearest to the second comment, and the judge does not confirm that pair.
+    assert_eq!(counts("bc-bench"), [(1.0, 5.0, 1.0)]);
+}
+
 fn cases() -> impl Strategy<Value = Case> {
     let text = || (-1f32..=1.0, prop::option::of((prop::sample::select(&["a", "b", ""]), 0u32..40)));
     let verdict = (prop::sample::select(&[Confirmed, Confirmed, Plausible, Fabricated]), 0usize..7, 0u8..8);

@@ -1,16 +1,45 @@
 //! The paired permutation test, and Holm's correction for many of them.
 
 use super::random::Random;
-use super::{Cluster, RESAMPLES};
+use super::{ALPHA, Cluster, RESAMPLES, Z, beyond_rounding};
+
+/// What one task adds to the lead of `after` over `before` in a ratio of sums, such as precision.
+///
+/// `pooled` is the ratio over both sides and all tasks. Swapping a task's sides leaves that as it is
+/// and only turns the gain's sign, so the test below holds for ratios as it does for means.
+pub fn gain(before: Cluster, after: Cluster, pooled: f64) -> f64 {
+    beyond_rounding(after.sum - before.sum - pooled * (after.count - before.count))
+}
+
+/// Whether [`p_value`] is below [`ALPHA`], without resampling where that is plain.
+pub fn is_significant(differences: &[f64]) -> bool {
+    let (total, spread) = total_and_spread(differences);
+    // Sign flips pass one standard deviation at least 7 times in 32 (Hollom and Portier), and 2.5 at
+    // most 4 times in 100 (Bentkus and Dzindzalieva).
+    total > spread && (total >= 2.5 * spread || p_value(differences) < ALPHA)
+}
+
+/// The same by the normal approximation, with a correction for continuity.
+pub fn is_significant_roughly(differences: &[f64]) -> bool {
+    let (total, spread) = total_and_spread(differences);
+    let step = || differences.iter().map(|it| it.abs()).filter(|&it| it > 0.0).fold(f64::INFINITY, f64::min);
+    total > Z * spread && total - step() > Z * spread
+}
+
+/// The total's distance from 0, and its standard deviation under sign flips.
+fn total_and_spread(differences: &[f64]) -> (f64, f64) {
+    let (total, squares) = differences.iter().fold((0.0, 0.0), |(total, squares), it| (total + it, squares + it * it));
+    (f64::abs(total), f64::sqrt(squares))
+}
 
 /// The two-sided p-value of "the two sides are alike", given each task's differences between them.
 ///
 /// If they are alike, each task's difference could as well have had the other sign. The p-value is
 /// the share of such sign flips whose total is as far from 0 as the real one. It is exact when there
 /// are no more flips than resamples.
-pub fn p_value(differences: &[Cluster]) -> f64 {
+pub fn p_value(differences: &[f64]) -> f64 {
     // Ties are the same under either sign.
-    let sums: Vec<f64> = differences.iter().map(|task| task.sum).filter(|&sum| sum != 0.0).collect();
+    let sums: Vec<f64> = differences.iter().copied().filter(|&sum| sum != 0.0).collect();
     let rounding = 1e-12 * sums.iter().map(|sum| sum.abs()).sum::<f64>();
     let observed = sums.iter().sum::<f64>().abs() - rounding;
     if sums.len() <= RESAMPLES.ilog2() as usize {

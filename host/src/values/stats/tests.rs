@@ -13,8 +13,12 @@ fn single(values: impl IntoIterator<Item = f64>) -> Vec<Cluster> {
     values.into_iter().map(|sum| Cluster { sum, count: 1.0 }).collect()
 }
 
-fn differences(count: u32, shift: f64) -> Vec<Cluster> {
-    single(scores(count, 37).into_iter().zip(scores(count, 53)).map(|(a, b)| a - b + shift))
+fn differences(count: u32, shift: f64) -> Vec<f64> {
+    scores(count, 37).into_iter().zip(scores(count, 53)).map(|(a, b)| a - b + shift).collect()
+}
+
+fn interval(tasks: &[Cluster]) -> Option<[f64; 2]> {
+    Resampled::of(tasks).interval(|total| total.mean())
 }
 
 fn uniform(random: &mut Random) -> f64 {
@@ -66,7 +70,7 @@ fn holm_steps_down_and_keeps_the_order() {
 fn too_little_data_gives_no_figure() {
     assert_eq!(interval(&single([0.3])), None);
     assert_eq!(p_value(&[]), 1.0);
-    assert_eq!(p_value(&single([0.0; 40])), 1.0);
+    assert_eq!(p_value(&[0.0; 40]), 1.0);
     assert_eq!(standard_deviation(&[0.3]), None);
     assert_eq!(Confusion::new(2, []).kappa(), None);
     assert_eq!(Confusion::new(2, [(1, 1); 5]).kappa(), None);
@@ -94,8 +98,47 @@ fn intervals_cover_the_truth_about_95_times_in_100() {
 fn equal_reviewers_are_told_apart_about_5_times_in_100() {
     let mut random = Random::new(2);
     let alarms = (0..400).map(|_| {
-        let tasks = single((0..30).map(|_| simulated_task(&mut random).sum - simulated_task(&mut random).sum));
+        let tasks = Vec::from_iter((0..30).map(|_| simulated_task(&mut random).sum - simulated_task(&mut random).sum));
         f64::from(p_value(&tasks) < ALPHA)
     });
     assert_near(&[mean(alarms).unwrap()], &[0.05], 0.025);
+}
+
+#[test]
+fn the_shortcuts_agree_with_the_full_test() {
+    let mut random = Random::new(3);
+    let mut rough_errors = 0;
+    for case in 0..300 {
+        let shift = f64::from(case % 5) * 0.1;
+        let tasks = Vec::from_iter((0..4 + case % 37).map(|_| uniform(&mut random) - uniform(&mut random) + shift));
+        let expected = p_value(&tasks) < ALPHA;
+        assert_eq!(is_significant(&tasks), expected, "{tasks:?}");
+        rough_errors += usize::from(is_significant_roughly(&tasks) != expected);
+    }
+    assert!(rough_errors <= 9, "{rough_errors}");
+    assert_eq!([5, 6].map(|tasks| is_significant_roughly(&vec![0.5; tasks])), [false, true]);
+}
+
+/// Both are right 3 times in 10, and one says four times as much.
+#[test]
+fn equal_precisions_are_told_apart_about_5_times_in_100() {
+    let mut random = Random::new(4);
+    let mut review = |issues: usize| (0..issues).map(|_| f64::from(uniform(&mut random) < 0.3)).collect::<Cluster>();
+    let alarms = (0..400).map(|_| {
+        let tasks = Vec::from_iter((0..40).map(|_| (review(2), review(8))));
+        let pooled = total(tasks.iter().map(|&(a, b)| a + b)).mean().unwrap();
+        f64::from(is_significant(&Vec::from_iter(tasks.iter().map(|&(a, b)| gain(a, b, pooled)))))
+    });
+    assert!(mean(alarms).unwrap() < 0.075);
+}
+
+/// `scipy.stats.binomtest(k, n).proportion_ci(method="wilson")`.
+#[test]
+fn a_shares_interval_is_wilsons_and_counts_a_tasks_copies_once() {
+    let tasks =
+        |copies: f64| Vec::from_iter((0..20).map(|at| Cluster { sum: f64::from(at < 5) * copies, count: copies }));
+    assert_near(&share_interval(&tasks(1.0)).unwrap(), &[0.11186, 0.46870], 1e-5);
+    assert_near(&share_interval(&tasks(3.0)).unwrap(), &[0.11186, 0.46870], 1e-5);
+    assert_near(&share_interval(&single([0.0; 10])).unwrap(), &[0.0, 0.27753], 1e-5);
+    assert_eq!(share_interval(&[]), None);
 }

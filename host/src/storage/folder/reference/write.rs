@@ -143,7 +143,7 @@ fn judge_output(entry: &Entry, record: &Record, task: &Task, review: &AgentOutpu
         task_id: review.task_id.clone(),
         config_name: review.config_name.clone(),
         agent_classifications: record.verdicts.iter().filter_map(classification).collect(),
-        human_comment_statuses: task.comments.iter().map(status).collect(),
+        human_comment_statuses: score::expected(&task.comments).map(status).collect(),
         judge_model: entry.manifest.judge.label(),
         judge_prompt_version: format!("{}{suffix}", wire::PROMPT_VERSION),
     }
@@ -157,7 +157,7 @@ fn eval_result(
     judge: &str,
     score: &Score,
 ) -> EvalResult {
-    let (issues, comments, pairs) = (score.labels.len(), task.comments.len(), score.pairs.len());
+    let (issues, comments, pairs) = (score.labels.len(), score::expected(&task.comments).count(), score.pairs.len());
     let labelled = |label| review.comments.iter().zip(&score.labels).filter(move |(_, given)| **given == label);
     let matched_pairs = score.pairs.iter().map(|pair| wire::MatchedPair {
         agent_comment_id: issue_id(record, review, pair.issue).unwrap_or_default(),
@@ -165,7 +165,7 @@ fn eval_result(
         actionability: pair.actionability,
     });
     let mut listed: HashSet<&String> = score.pairs.iter().map(|pair| &pair.comment).collect();
-    let missed = task.comments.iter().filter(|comment| listed.insert(&comment.id));
+    let missed = score::expected(&task.comments).filter(|comment| listed.insert(&comment.id));
     let aligned = score::worded_similarities(&score.pairs, &task.comments).filter(|&similarity| similarity >= 0.12);
     let difficulty = task.info.difficulty.as_deref().unwrap_or_default();
     let (precision, recall) = (score.precision, score.recall);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::results::Results;
+use crate::report::results::Results;
 use crate::storage::folder::record::{Blame, Status};
 
 /// Of each kind.

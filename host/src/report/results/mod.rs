@@ -1,24 +1,27 @@
 //! An entry's records as numbers. Texts are dropped as each record is read, so memory doesn't grow
 //! with them.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod row;
+mod truth;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::document::excerpt;
-use crate::storage::dataset;
-use crate::storage::files;
-use crate::storage::folder::entry::Entry;
-use crate::storage::folder::record::{Record, StageUsage, Status};
+pub use self::row::{Row, SEVERITIES, Trait, UNKNOWN};
+pub use self::truth::Truths;
+use crate::storage::folder::entry::{Entry, read_record};
+use crate::storage::folder::record::Record;
+use crate::storage::folder::store::Store;
 use crate::values::digest::Digest;
-use crate::values::score::{Protocol, Score};
-use crate::values::stats::{self, Cluster};
-use crate::values::task::Shown;
+use crate::values::score::{Protocol, Totals};
+use crate::values::stats;
 use crate::values::task::Task;
-use crate::values::words::hinted;
+use crate::values::words::{hinted, one_line};
 
-const LONGEST_CAUSE: usize = 400;
+/// The grades that benchmarks use, in the order that tables give them.
+const GRADES: [&str; 4] = ["critical", "high", "medium", "low"];
 
 pub struct Results {
     /// The entry's name, with more of its path when another has the same.
@@ -32,39 +35,29 @@ pub struct Results {
     pub rows: Vec<Row>,
 }
 
-pub struct Row {
-    /// The record's file, for those who need its texts.
-    pub path: PathBuf,
-    pub task: String,
-    pub context: String,
-    pub repeat: u32,
-    pub difficulty: Option<String>,
-    pub language: Option<String>,
-    pub status: Status,
-    pub strict: Option<Score>,
-    pub paper: Option<Score>,
-    pub issues: usize,
-    pub words: usize,
-    pub shown: Option<Shown>,
-    pub copied_words: usize,
-    pub retries: u32,
-    pub usage: StageUsage,
-}
-
-/// An entry's mean score over repeats, by task and context.
-pub type RecordScores<'a> = BTreeMap<(&'a str, &'a str), f64>;
-
 impl Results {
     pub fn read(entry: Entry) -> Result<Self> {
+        let store = entry.store();
+        Self::read_with(entry, &store, &mut Truths::default())
+    }
+
+    /// `truths` keeps what it reads from `store` for the next entry.
+    pub fn read_with(entry: Entry, store: &Store, truths: &mut Truths) -> Result<Self> {
         let planned: BTreeSet<_> = entry.manifest.planned().map(|(context, task)| (&*context.name, task)).collect();
-        let mut rows = Vec::new();
+        let (mut rows, mut unread) = (Vec::new(), None);
         for path in entry.record_files()?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "json")) {
-            let record: Record = files::read_json(&path)?;
+            let Some(record) = read_record(&path)? else { continue };
             // A stray copy of a file must not count twice.
             let in_place = path == entry.record_path(&record.task, &record.context, record.repeat);
             if in_place && planned.contains(&(&*record.context, &*record.task.id)) {
-                rows.push(Row::new(path, record));
+                let truth = record.strict.as_ref().map_or(Ok(None), |_| truths.of(store, &record));
+                let truth = truth.map_err(|error| unread = Some(needs_store(error))).unwrap_or_default();
+                rows.push(Row::new(path, record, truth));
             }
+        }
+        if let Some(error) = unread {
+            let lacking = "its misses, its figures by kind of comment and a benchmark's own leave out some records";
+            tracing::warn!("{}: {lacking}: {}", entry.manifest.name, one_line(&error));
         }
         rows.sort_by(|a, b| (&a.task, &a.context, a.repeat).cmp(&(&b.task, &b.context, b.repeat)));
         Ok(Self { name: entry.manifest.name.clone(), folder: entry.path.clone(), entry, paper_only: false, rows })
@@ -91,49 +84,23 @@ impl Results {
         self.entry.store().text(digest).map_err(needs_store)
     }
 
-    pub fn record_scores(&self, protocol: Protocol) -> RecordScores<'_> {
-        let repeats = self.rows.chunk_by(|a, b| a.task == b.task && a.context == b.context);
-        repeats
-            .filter_map(|rows| {
-                let scores: Cluster = rows.iter().filter_map(|row| row.score(protocol)).map(|s| s.overall).collect();
-                Some(((rows[0].task.as_str(), rows[0].context.as_str()), scores.mean()?))
-            })
-            .collect()
+    /// In order of task.
+    pub fn task_totals(&self) -> Vec<Totals> {
+        let tasks = self.rows.chunk_by(|a, b| a.task == b.task);
+        tasks.map(|rows| stats::total(rows.iter().map(|row| row.totals))).collect()
     }
 }
 
-impl Row {
-    fn new(path: PathBuf, record: Record) -> Self {
-        let terms = |score: Score| Score { pairs: Vec::new(), labels: Vec::new(), ..score };
-        let mut status = record.status;
-        if let Status::Failed { cause, .. } | Status::Unfinished { cause } = &mut status {
-            *cause = excerpt(cause, LONGEST_CAUSE);
-        }
-        Self {
-            path,
-            task: record.task.id,
-            context: record.context,
-            repeat: record.repeat,
-            difficulty: record.task.difficulty.map(|word| dataset::difficulty_group(&word).to_owned()),
-            language: record.task.language,
-            status,
-            strict: record.strict.map(terms),
-            paper: record.paper.map(terms),
-            issues: record.issues.len(),
-            words: record.issues.iter().map(|issue| issue.body.split_whitespace().count()).sum(),
-            shown: record.shown,
-            copied_words: record.copied_words,
-            retries: record.retries,
-            usage: record.usage,
-        }
+/// The groups that the rows' expected comments fall into. There are none when the dataset gives no comment one.
+pub fn groups_by<'a>(rows: impl Iterator<Item = &'a Row>, by: Trait) -> Vec<&'a str> {
+    let names: BTreeSet<Option<&str>> =
+        rows.flat_map(Row::expected).map(|(comment, _)| by(comment).as_deref()).collect();
+    let mut groups: Vec<&str> = names.iter().copied().flatten().collect();
+    groups.sort_by_key(|name| GRADES.iter().position(|grade| grade.eq_ignore_ascii_case(name)).unwrap_or(GRADES.len()));
+    if names.contains(&None) && !groups.is_empty() && !groups.contains(&UNKNOWN) {
+        groups.push(UNKNOWN);
     }
-
-    pub fn score(&self, protocol: Protocol) -> Option<&Score> {
-        match protocol {
-            Protocol::Strict => self.strict.as_ref(),
-            Protocol::Paper => self.paper.as_ref(),
-        }
-    }
+    groups
 }
 
 fn needs_store(error: anyhow::Error) -> anyhow::Error {
@@ -161,16 +128,4 @@ pub fn name_apart(results: &mut [Results]) {
 fn tail(path: &Path, parts: usize) -> String {
     let all: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
     all[all.len().saturating_sub(parts)..].join("/")
-}
-
-/// Each task's `second` minus `first`, over the records that both have.
-pub fn differences<'a>(first: &RecordScores<'a>, second: &RecordScores<'a>) -> BTreeMap<&'a str, Cluster> {
-    let mut tasks: BTreeMap<&str, Cluster> = BTreeMap::new();
-    for (key @ (task, _), before) in first {
-        if let Some(after) = second.get(key) {
-            tasks.entry(task).or_default().add(after - before);
-        }
-    }
-    tasks.values_mut().for_each(|task| task.sum = stats::beyond_rounding(task.sum));
-    tasks
 }
