@@ -23,7 +23,7 @@ SCHEMA = {"type": "object", "properties": {"findings": {"type": "array", "items"
 pr = json.loads(Path(os.environ["RB_PR_JSON"]).read_text())
 change = f"{pr['title']}\n\n{pr['body']}\n\n{Path(os.environ['RB_DIFF']).read_text()}"
 command = ["claude", "--bare", "-p", os.environ.get("RB_CONFIG_PROMPT", PROMPT)]
-command += ["--model", os.environ["RB_CONFIG_MODEL"], "--allowedTools", "Read,Grep,Glob"]
+command += ["--model", os.environ["RB_CONFIG_MODEL"], "--allowedTools", "Bash,Read"]
 command += ["--output-format", "json", "--json-schema", json.dumps(SCHEMA)]
 printed = subprocess.run(command, input=change, stdout=subprocess.PIPE, text=True, check=False).stdout
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -17,7 +18,8 @@ home.mkdir()
 shutil.copyfile("/plugin/config.toml", home / "config.toml")
 review = ["codex", "exec", "review", "--base", os.environ["RB_BASE"], "--model", os.environ["RB_CONFIG_MODEL"]]
 # Its own sandbox can't be made inside another.
-subprocess.run([*review, "--dangerously-bypass-approvals-and-sandbox", "--ephemeral", "-o", MESSAGE], check=True)
+if code := subprocess.call([*review, "--dangerously-bypass-approvals-and-sandbox", "--ephemeral", "-o", MESSAGE]):
+    sys.exit(code)
 
 findings = [
     {

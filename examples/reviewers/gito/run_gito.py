@@ -12,7 +12,8 @@ SEVERITIES = {1: "P0", 2: "P1"}
 
 os.environ["TIKTOKEN_CACHE_DIR"] = str(distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers"))
 commits = ["--what", os.environ["RB_HEAD"], "--against", os.environ["RB_BASE"]]
-subprocess.run(["gito", "review", *commits, "--out", REPORT.parent], check=True)
+if code := subprocess.call(["gito", "review", *commits, "--out", REPORT.parent]):
+    sys.exit(code)
 
 findings = []
 # It writes no report when it reviews none of the changed files.

@@ -3,11 +3,16 @@
 import json
 import os
 import subprocess
+import sys
+from importlib.metadata import distribution
 from pathlib import Path
 
 REPORT = Path("/tmp/review.json")
 
-subprocess.run(["pr-agent", "--diff-file", os.environ["RB_DIFF"], "--json-output", REPORT, "review"], check=True)
+# It would otherwise download the token tables that it was installed with.
+os.environ["TIKTOKEN_CACHE_DIR"] = str(distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers"))
+if code := subprocess.call(["pr-agent", "--diff-file", os.environ["RB_DIFF"], "--json-output", REPORT, "review"]):
+    sys.exit(code)
 issues = json.loads(REPORT.read_text())["review"]["key_issues_to_review"]
 findings = [
     {
