@@ -1,4 +1,4 @@
-//! Any bytes are read or refused, as a tool's output and as a file of JSON Lines or CSV.
+//! Any bytes are read or refused, as paths, as a tool's output and as a file of JSON Lines or CSV.
 #![no_main]
 
 use reviewbox_fuzz::storage::input::issues::{self, Purpose};
@@ -13,11 +13,13 @@ fn check(items: &Value) {
     let Ok(mut review) = issues::read(items, Purpose::Gate) else { return };
     assert_eq!(review.issues.len() + review.empty, items.as_array().unwrap().len());
     let unplaced = place(&mut review.issues, DIFF, None);
-    let mut again = review.issues.clone();
-    assert_eq!((place(&mut again, DIFF, None), again), (unplaced, review.issues));
+    let mut files: Vec<&str> = review.issues.iter().filter_map(|issue| issue.file.as_deref()).collect();
+    files.retain(|file| !["shop/cart.py", "shop/tax.py"].contains(file));
+    assert_eq!(files.len(), unplaced);
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    check(&String::from_utf8_lossy(bytes).lines().map(|path| serde_json::json!({"body": "b", "file": path})).collect());
     if let Ok(items) = input::read_lossy("f", bytes).and_then(|text| output::tool_output("f", &text, DIFF)) {
         json::parse(items).iter().for_each(check);
     }

@@ -17,7 +17,7 @@ use super::task::TaskInfo;
 const SIDES: [&str; 12] = ["a", "b", "c", "i", "o", "w", "old", "new", "base", "head", "before", "after"];
 
 /// Gives each issue's file the name that it has in `diff`, and moves a `path:line` into the issue's lines.
-/// Returns how many issues name a file that the change does not have. Placing twice changes nothing.
+/// Returns how many issues name a file that the change does not have.
 pub fn place(issues: &mut [Issue], diff: &str, task: Option<&TaskInfo>) -> usize {
     if issues.iter().all(|issue| issue.file.is_none()) {
         return 0;

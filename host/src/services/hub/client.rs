@@ -64,6 +64,7 @@ pub enum Setback {
     RateLimit(Option<Duration>),
     /// The hub doesn't have the file, or won't give it to us.
     Refused(anyhow::Error),
+    /// This machine's disk or set-up is at fault.
     Local(anyhow::Error),
 }
 
@@ -110,7 +111,14 @@ impl Client {
         }
         let host = url.origin().ascii_serialization();
         let response = request.send().await.map_err(reqwest::Error::without_url);
-        let response = response.with_context(|| format!("cannot reach {host}")).map_err(Setback::Fault)?;
+        let response = response.map_err(|error| {
+            let advice = crate::services::net::set_up_advice(&error);
+            let error = anyhow!(error).context(format!("cannot reach {host}"));
+            match advice {
+                Some(advice) => Setback::Local(hinted(error, advice)),
+                None => Setback::Fault(error),
+            }
+        })?;
         let status = response.status();
         let error = || anyhow!("{host} answered {status}");
         match status.as_u16() {

@@ -4,9 +4,8 @@ use crate::values::digest::Digest;
 /// The places of issues with these paths, and how many were not placed.
 fn placed(paths: &str) -> (String, usize) {
     let changed = ["shop/cart.py", "setup.py", "shop/mod.rs", "till/mod.rs", "b/odd.py", "docs/a b:1"];
-    let mut diff =
-        "diff --git a/shop/vat.py b/shop/tax.py\nrename from shop/vat.py\nrename to shop/tax.py\n".to_owned();
-    diff.extend(changed.map(|path| format!("--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-a\n+b\n")));
+    let diff = changed.map(|path| format!("--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-a\n+b\n")).concat()
+        + "diff --git a/shop/vat.py b/shop/tax.py\nrename from shop/vat.py\nrename to shop/tax.py\n";
     let task = TaskInfo {
         id: "shop__7".into(),
         file_stem: "shop__7".into(),
