@@ -5,6 +5,7 @@ mod support;
 
 mod browser;
 mod command;
+mod dev;
 mod guests;
 mod local_model;
 mod registry;

@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::Interruption;
 use super::meter::{Meter, Stopped};
 use crate::services::models::{Batches, Budget};
+use crate::storage::files::{Flaw, unless_flawed};
 use crate::storage::folder::ledger::{self, Charge, Ledger, Purpose, Receipt};
 use crate::storage::folder::store::{StageId, Store};
 use crate::values::digest::Digest;
@@ -160,7 +161,9 @@ impl Tape {
     ) -> Result<(R, usize), Interruption> {
         let stored = match &self.mode {
             Mode::Off => None,
-            Mode::Record(ledger, work) | Mode::Estimate(ledger, work) => paid_before(ledger, work, slot)?,
+            Mode::Record(ledger, work) | Mode::Estimate(ledger, work) => {
+                paid_before(ledger, work, slot, self.is_live())?
+            }
             Mode::Replay(store, work, calls) => {
                 Some(replay(store, work, calls, slot).map_err(|error| Interruption::Unfinished(format!("{error:#}")))?)
             }
@@ -224,7 +227,10 @@ impl Tape {
     pub(super) fn mend<A: Reply, B: Reply>(&self, calls: &[Digest]) -> Result<()> {
         let Mode::Record(ledger, work) = &self.mode else { return Ok(()) };
         for digest in calls {
-            let bytes = ledger.store.call(digest)?;
+            let bytes = match ledger.store.call(digest) {
+                Err(error) if error.is::<Flaw>() => return ledger.store.remove_call(digest).and(Err(error)),
+                other => other?,
+            };
             if let Some((key, usage)) =
                 self.receipt_for::<A>(work, &bytes).or_else(|| self.receipt_for::<B>(work, &bytes))
             {
@@ -259,9 +265,13 @@ impl Tape {
 /// A call's digest, its reply and its size.
 type Filled<R> = (Digest, R, usize);
 
-fn paid_before<R: Reply>(ledger: &Ledger, work: &StageId, slot: &Slot) -> Result<Option<Filled<R>>> {
+fn paid_before<R: Reply>(ledger: &Ledger, work: &StageId, slot: &Slot, mends: bool) -> Result<Option<Filled<R>>> {
     for key in slot.cap().map(Some).into_iter().chain([None]).filter_map(|cut_at| slot.key(work, cut_at)) {
-        if let Some((digest, bytes)) = ledger.paid_call(&key)?
+        let paid = unless_flawed(ledger.paid_call(&key), "making that call again")?;
+        if paid.is_none() && mends {
+            ledger.write_off(&key)?;
+        }
+        if let Some((digest, bytes)) = paid.flatten()
             && let Some(call) = slot.decode(&bytes)
         {
             return Ok(Some((digest, call.reply, bytes.len())));

@@ -1,6 +1,7 @@
 //! `reviewbox plugin`.
 
 mod check;
+mod dev;
 mod facts;
 mod trial;
 
@@ -50,6 +51,8 @@ enum Command {
         #[arg(default_value = ".")]
         dir: PathBuf,
     },
+    /// Build a project at every save, score it on three tasks or those you choose, and show what changed
+    Dev(Box<dev::Args>),
     /// Show what a plugin is and asks for, then try it on a sample task
     Check(Box<check::Args>),
     /// Publish a plugin to an OCI registry, and print its pinned reference
@@ -121,6 +124,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
         Command::List { json } => list(json)?,
         Command::New { name, role, lang } => new(&name, role, lang)?,
         Command::Build { dir } => build(&dir)?,
+        Command::Dev(args) => return dev::execute(*args).await,
         Command::Check(args) => return check::execute(*args).await,
         Command::Push { plugin, reference, size } => push(&plugin, &reference, size.max_bytes()).await?,
         Command::Pull { reference, out, size } => {

@@ -5,6 +5,7 @@ pub mod builtin;
 mod inspect;
 pub mod metadata;
 pub mod oci;
+pub mod project;
 pub mod scaffold;
 mod toolchain;
 

@@ -101,11 +101,18 @@ impl Ledger {
         self.works().get(work).cloned().unwrap_or_default()
     }
 
-    /// The call that was paid for under this key, if there was one and it is whole.
+    /// The call that was paid for under this key, if there was one. A damaged one is a flaw.
     pub fn paid_call(&self, key: &Digest) -> Result<Option<(Digest, Vec<u8>)>> {
-        let Some(receipt @ Receipt { call: Some(digest), .. }) = &self.receipt(key)? else { return Ok(None) };
-        let bytes = files::unless_flawed(self.store.call(digest), "making that call again")?;
-        Ok(bytes.map(|bytes| (digest.clone(), bytes)).or_else(|| self.write_off(key, receipt)))
+        let digest = self.receipt(key)?.and_then(|receipt| receipt.call);
+        digest.map(|digest| self.store.call(&digest).map(|bytes| (digest, bytes))).transpose()
+    }
+
+    /// Removes a damaged reply and its receipt, and keeps its cost as a loss.
+    pub fn write_off(&self, key: &Digest) -> Result<()> {
+        let Some(receipt @ Receipt { call: Some(call), .. }) = &self.receipt(key)? else { return Ok(()) };
+        let loss = self.store.receipt_path(&Digest::of_json(&(key, call)));
+        files::write_durably(&loss, files::json_bytes(&Receipt { call: None, ..receipt.clone() })?)?;
+        files::remove(&self.store.receipt_path(key)).and_then(|()| self.store.remove_call(call))
     }
 
     /// A stored call whose request was identical.
@@ -136,14 +143,6 @@ impl Ledger {
             Err(error) if error.is::<files::Flaw>() => Ok(None),
             other => other,
         }
-    }
-
-    /// Keeps the cost of a reply that was damaged, whose receipt the next reply's will replace.
-    fn write_off<T>(&self, key: &Digest, receipt: &Receipt) -> Option<T> {
-        let path = self.store.receipt_path(&Digest::of_json(&(key, &receipt.call)));
-        // At worst the report then lacks one call's cost.
-        let _ = files::write_json(&path, &Receipt { call: None, ..receipt.clone() });
-        None
     }
 
     fn enter(&self, key: &Digest, receipt: &Receipt) -> Result<()> {

@@ -104,6 +104,11 @@ impl Store {
         self.get(CALLS, "json", digest)
     }
 
+    /// For one that is damaged. A new reply has its own timing, and so another name.
+    pub fn remove_call(&self, digest: &Digest) -> Result<()> {
+        files::remove(&self.path(CALLS, digest, "json"))
+    }
+
     /// As [`Self::put_call`], for one that cost money. It is on the disk when this returns.
     pub(super) fn put_paid_call(&self, bytes: &[u8]) -> Result<Digest> {
         let digest = Digest::of(bytes);
