@@ -81,22 +81,117 @@ onPage("a task opens by keyboard, with remarks at their line", "page.html", asyn
   assert.equal(await page.inputValue("#search"), "__012");
 });
 
-onPage("a link leads straight to a record", "page.html#task=7&entry=alpha__judge_fixed", async (_, texts) => {
-  assert.deepEqual(await texts("h1, output"), ["Title of private__007", "0.070"]);
+onPage("steps follow the list's filter, order and entry, and keep the focus", "page.html", async (page, texts) => {
+  await page.selectOption("#difficulty", "Type2_Contextual");
+  await page.fill("#search", "__01");
+  await page.click("#tasks button:text-is('alpha')");
+  await page.reload();
+  assert.deepEqual(await texts("[role=status]"), ["5 of 60 tasks"]);
+  await page.click("#tasks tbody th a >> nth=0");
+  await page.click("summary:has-text('What the reviewer was shown')");
+  assert.deepEqual(await texts("h1, output"), ["Title of private__019", "0.190"]);
+  await page.focus("#next");
+  for (const id of ["017", "015", "013", "011"]) {
+    await page.keyboard.press("Enter");
+    await page.waitForSelector(`h1:text-is('Title of private__${id}')`);
+  }
+  await page.keyboard.press("]");
+  assert.deepEqual(await texts("h1, output, #next:focus kbd"), ["]", "Title of private__011", "0.110"]);
+  assert.ok(await page.isVisible("pre:text-is('private context A')"));
+  await page.click("#back");
+  await page.waitForSelector("#open-private__011:focus");
 });
 
-onPage("the terms of a real record add up to its score", "real.html#task=0&protocol=paper", async (_, texts) => {
-  const points = (await texts("#terms td:last-child")).map((text) => Number(text.replace("−", "-")));
-  const score = Number(await texts("output"));
-  assert.ok(score > 0.1 && Math.abs(points.reduce((sum, term) => sum + term) - score) < 0.005, `${points} = ${score}`);
+onPage("a task that was linked to leads back to its row", "page.html#task=private__057", async (page) => {
+  await page.keyboard.press("Escape");
+  const row = await (await page.waitForSelector("#open-private__057:focus")).boundingBox();
+  const head = await page.locator("#tasks thead").boundingBox();
+  assert.ok(head.y >= 0 && head.y < row.y && row.y < page.viewportSize().height, JSON.stringify([head, row]));
 });
 
-onPage("a hidden report has scores and no tasks", "hidden.html#task=0", async (page, texts) => {
+for (const [address, target] of [
+  ["crowd.html", "#search"],
+  ["crowd.html#task=private__001", "#review"],
+]) {
+  onPage(`one Tab leads to ${target}`, address, async (page) => {
+    await page.locator(".skip").focus();
+    await page.keyboard.press("Enter");
+    await page.waitForSelector(`${target}:focus`);
+    assert.ok(await page.evaluate(() => document.querySelector("a, button").matches(".skip")));
+    assert.ok((await page.locator(".choices a[tabindex='0']").count()) <= 2);
+  });
+}
+
+onPage(
+  "twelve entries at one x have a colour each, and labels that lead to them",
+  "crowd.html",
+  async (page, texts) => {
+    const marks = await page
+      .locator("figure >> nth=0")
+      .locator(".mark")
+      .evaluateAll((all) =>
+        all.map((mark) => {
+          const [circle, text, line] = ["circle", "text", "polyline"].map((part) => mark.querySelector(part));
+          const [dot, label] = [circle.cy.baseVal.value, text.y.baseVal[0].value];
+          const leads = Math.abs(line.points[0].y - dot) < 0.01 && Math.abs(line.points[2].y + 4 - label) < 0.01;
+          return { colour: getComputedStyle(circle).fill, dot, label, leads };
+        }),
+      );
+    assert.equal(new Set(marks.map(({ colour }) => colour)).size, 12);
+    const downwards = marks.toSorted((a, b) => a.label - b.label);
+    assert.ok(
+      downwards.every(
+        ({ dot, label, leads }, at) =>
+          leads && (!at || (dot >= downwards[at - 1].dot && label > downwards[at - 1].label + 13)),
+      ),
+    );
+    const ranks = (await texts("#leaderboard td.rank")).map(Number);
+    assert.deepEqual(
+      ranks,
+      ranks.toSorted((a, b) => a - b),
+    );
+    await page.click("a:text-is('Paper')");
+    await page.waitForSelector("#leaderboard td.rank", { state: "detached" });
+  },
+);
+
+onPage("a judge that can't detect fabrication shows no rate", "real.html", async (page, texts) => {
+  assert.ok(!(await texts("#leaderboard th, figure h2")).some((text) => /fabricat/i.test(text)));
+  assert.deepEqual((await texts("#findings thead th")).slice(0, 4), ["Entry", "Precision", "Recall", "F1"]);
+  assert.equal(await page.locator("#misses tbody tr").count(), 1);
+});
+
+onPage("a renamed file shows both its names", "real.html#task=snapshelf__164", async (_, texts) => {
+  assert.ok((await texts(".file summary code")).includes("src/thumbnail.js → src/thumbnails.js"));
+});
+
+onPage(
+  "a link leads straight to a record",
+  "page.html#task=private__007&entry=alpha__judge_fixed",
+  async (_, texts) => {
+    assert.deepEqual(await texts("h1, output"), ["Title of private__007", "0.070"]);
+  },
+);
+
+onPage(
+  "the terms of a real record add up to its score",
+  "real.html#task=ledger__412&protocol=paper",
+  async (_, texts) => {
+    const points = (await texts("#terms td:last-child")).map((text) => Number(text.replace("−", "-")));
+    const score = Number(await texts("output"));
+    assert.ok(
+      score > 0.1 && Math.abs(points.reduce((sum, term) => sum + term) - score) < 0.005,
+      `${points} = ${score}`,
+    );
+  },
+);
+
+onPage("a hidden report has scores and no tasks", "hidden.html#task=private__000", async (page, texts) => {
   assert.deepEqual(await texts("#leaderboard .entry"), ["zeta", "alpha"]);
   assert.equal(await page.locator("#tasks, .finding").count(), 0);
 });
 
-for (const view of ["", "#task=0", "#task=1"]) {
+for (const view of ["", "#task=private__000", "#task=private__001"]) {
   const narrow = { viewport: { width: 360, height: 700 }, colorScheme: "dark" };
   const staysText = async (page) => {
     assert.match(await page.textContent("h1"), /<\/script><!--<script><img src=x/);

@@ -22,7 +22,13 @@ pub struct ShownDiff {
 #[derive(Serialize)]
 struct File {
     path: String,
+    /// Where it was, if it was renamed or copied.
+    old_path: Option<String>,
     binary: bool,
+    /// These two count the lines that are left out too.
+    added: usize,
+    removed: usize,
+    omitted_lines: usize,
     hunks: Vec<Hunk>,
 }
 
@@ -47,18 +53,22 @@ impl ShownDiff {
         let mut shown = Self { files: Vec::new(), omitted_lines: 0 };
         for file in &Diff::parse(text).files {
             let is_listed = afford(file.path());
-            let mut hunks = Vec::new();
+            let (mut hunks, mut omitted_lines) = (Vec::new(), 0);
             for hunk in &file.hunks {
                 let lines: Vec<(bool, Line)> =
                     hunk.lines().map(|line| (afford(line.text) || near_remark(&line), line)).collect();
-                shown.omitted_lines += lines.iter().filter(|(kept, _)| !kept).count();
+                omitted_lines += lines.iter().filter(|(kept, _)| !kept).count();
                 hunks.extend(lines.chunk_by(|a, b| a.0 == b.0).filter(|run| run[0].0).map(|run| Hunk {
                     section: cut(hunk.section, LONGEST_LINE),
                     lines: run.iter().map(|(_, line)| numbered(line)).collect(),
                 }));
             }
+            shown.omitted_lines += omitted_lines;
             if is_listed || !hunks.is_empty() {
-                shown.files.push(File { path: file.path().to_owned(), binary: file.is_binary, hunks });
+                let (path, binary) = (file.path().to_owned(), file.is_binary);
+                let old_path = file.old_path.clone().filter(|old| *old != path);
+                let [added, removed] = [LineKind::Added, LineKind::Removed].map(|kind| file.lines().filter(|line| line.kind == kind).count());
+                shown.files.push(File { path, old_path, binary, added, removed, omitted_lines, hunks });
             }
         }
         shown
@@ -94,7 +104,7 @@ mod tests {
         let [start, near] = &shown.files[0].hunks[..] else { panic!("expected two runs of lines") };
         assert_eq!(start.lines[0], ('+', None, Some(1), "line 1".to_owned()));
         assert_eq!(near.lines[10], ('+', None, Some(40_000), "line 40000".to_owned()));
-        assert_eq!(near.lines.len(), 21);
+        assert_eq!((near.lines.len(), shown.files[0].added), (21, 50_000));
         assert_eq!(start.lines.len() + near.lines.len() + shown.omitted_lines, 50_000);
         assert!(serde_json::to_string(&shown).unwrap().len() < 2 * BUDGET);
     }

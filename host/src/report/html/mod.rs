@@ -21,10 +21,13 @@ const STYLES: [&str; 3] =
     [include_str!("page/page.css"), include_str!("page/overview.css"), include_str!("page/task.css")];
 
 /// Each comes after those that it imports.
-const MODULES: [&str; 10] = [
+const MODULES: [&str; 13] = [
     include_str!("page/dom.js"),
+    include_str!("page/address.js"),
     include_str!("page/table.js"),
     include_str!("page/leaderboard.js"),
+    include_str!("page/measures.js"),
+    include_str!("page/labels.js"),
     include_str!("page/charts.js"),
     include_str!("page/breakdown.js"),
     include_str!("page/tasks.js"),

@@ -26,6 +26,7 @@ pub struct TaskRow<'a> {
     difficulty: Option<&'a str>,
     language: Option<&'a str>,
     comments: usize,
+    clean: bool,
     /// By entry, and then by context.
     scores: BTreeMap<&'a str, BTreeMap<&'a str, Outcome>>,
 }
@@ -86,13 +87,15 @@ fn read_task<'a>(attempts: &[Attempt<'a>]) -> Result<(TaskRow<'a>, TaskDetail<'a
         for path in rows.iter().map(|row| &row.path) {
             let record: Record = files::read_json(path)?;
             if task.is_none() {
-                task = results.task(&record)?;
+                task = unless_damaged(results, results.task(&record))?.flatten();
             }
             if let Some(digest) = record.stored.text.as_ref().filter(|digest| !texts.contains_key(*digest)) {
                 texts.insert(digest.clone(), detail.texts.len());
-                detail.texts.push(cut(&results.text(digest)?, LONGEST_TEXT));
+                let text = unless_damaged(results, results.text(digest))?;
+                detail.texts.push(cut(text.as_deref().unwrap_or("[This text is damaged in the run folder.]"), LONGEST_TEXT));
             }
-            row.comments = record.comments;
+            row.comments = record.strict.as_ref().and_then(|score| score.expected).unwrap_or(record.comments);
+            row.clean = record.task.clean;
             let text = record.stored.text.as_ref().map(|digest| texts[digest]);
             detail.records.push(Review::new(&results.name, record, text));
         }
@@ -102,6 +105,17 @@ fn read_task<'a>(attempts: &[Attempt<'a>]) -> Result<(TaskRow<'a>, TaskDetail<'a
         detail.add(task);
     }
     Ok((row, detail))
+}
+
+/// A damaged file costs only what it holds. An entry that was copied without its store is refused.
+fn unless_damaged<T>(results: &Results, read: Result<T>) -> Result<Option<T>> {
+    match read {
+        Err(error) if results.entry.store().exists() && error.chain().any(|cause| cause.is::<files::Flaw>()) => {
+            tracing::warn!("{}; the page leaves it out", error.root_cause());
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
 }
 
 impl<'a> TaskRow<'a> {
@@ -116,6 +130,7 @@ impl<'a> TaskRow<'a> {
             difficulty: first.difficulty.as_deref(),
             language: first.language.as_deref(),
             comments: 0,
+            clean: false,
             scores: attempts.iter().map(|(results, rows)| (results.name.as_str(), by_context(rows))).collect(),
         }
     }

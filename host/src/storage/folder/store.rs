@@ -67,6 +67,10 @@ impl Store {
         Self { root: run.join(FOLDER) }
     }
 
+    pub fn exists(&self) -> bool {
+        self.root.is_dir()
+    }
+
     /// Keeps a task, so that reports and replays need no dataset.
     pub fn put_task(&self, task: &Task) -> Result<Digest> {
         self.put("tasks", "json", &serde_json::to_vec(task)?)

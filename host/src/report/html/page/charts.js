@@ -1,6 +1,7 @@
 // Scatter plots of the entries.
 
 import { colour, decimal, dollars, duration, el, percent, svg, ticks } from "./dom.js";
+import { beside, columnWidth, inColumn, LINE } from "./labels.js";
 
 /** @import { Entry, View } from "./types.js" */
 
@@ -12,8 +13,6 @@ import { colour, decimal, dollars, duration, el, percent, svg, ticks } from "./d
  * @property {(value: number) => string} tick
  */
 
-/** @typedef {{ x: number, y: number, width: number, height: number }} Box */
-
 /** Below this, latency is the machine's noise. */
 const NOTICEABLE_MS = 100;
 const PLOT = { width: 520, height: 300, left: 60, right: 22, top: 14, bottom: 44 };
@@ -21,10 +20,12 @@ const PLOT = { width: 520, height: 300, left: 60, right: 22, top: 14, bottom: 44
 /** @param {View} view */
 export function charts({ entries, protocol }) {
   const share = { format: percent, tick: (/** @type {number} */ value) => `${Number((value * 100).toPrecision(6))}%` };
-  /** @type {Record<"detected" | "fabricated" | "score" | "cost" | "latency" | "issues", Measure>} */
-  const { detected, fabricated, score, cost, latency, issues } = {
+  /** @type {Record<"detected" | "fabricated" | "precision" | "recall" | "score" | "cost" | "latency" | "issues", Measure>} */
+  const { detected, fabricated, precision, recall, score, cost, latency, issues } = {
     detected: { title: "Comments detected", value: (entry) => entry[protocol].detection_rate, ...share },
     fabricated: { title: "Issues fabricated", value: (entry) => entry[protocol].fabrication_rate, ...share },
+    precision: { title: "Precision", value: (entry) => entry.findings.precision, ...share },
+    recall: { title: "Recall", value: (entry) => entry.findings.recall, ...share },
     score: { title: "Score", value: (entry) => entry[protocol].overall_score, format: decimal, tick: String },
     cost: {
       title: "Cost per review",
@@ -56,13 +57,9 @@ export function charts({ entries, protocol }) {
           issues,
           score,
         );
-  const accuracy = scatter(
-    "Detection against fabrication",
-    "Up and to the left is better.",
-    entries,
-    fabricated,
-    detected,
-  );
+  const accuracy = entries.some((entry) => fabricated.value(entry) !== null)
+    ? scatter("Detection against fabrication", "Up and to the left is better.", entries, fabricated, detected)
+    : scatter("Recall against precision", "Up and to the right is better.", entries, precision, recall);
   return el("div", { class: "pair" }, accuracy, spent);
 }
 
@@ -78,25 +75,34 @@ function scatter(title, caption, entries, across, up) {
     const [x, y] = [across.value(entry), up.value(entry)];
     return typeof x === "number" && typeof y === "number" ? [{ label: entry.label, place, x, y }] : [];
   });
-  const { width, height, left, right, top, bottom } = PLOT;
+  if (!points.length) return null;
+  const { width, left, top, bottom } = PLOT;
   const xTicks = ticks(1.05 * Math.max(0, ...points.map((point) => point.x)));
   const yTicks = ticks(1.05 * Math.max(0, ...points.map((point) => point.y)));
+  let { right, height } = PLOT;
   const toX = (/** @type {number} */ x) => left + (x / Math.max(...xTicks)) * (width - left - right);
   const toY = (/** @type {number} */ y) => height - bottom - (y / Math.max(...yTicks)) * (height - top - bottom);
-  /** @type {Box[]} */
-  const taken = points.map(({ x, y }) => ({ x: toX(x) - 6, y: toY(y) - 6, width: 12, height: 12 }));
-  // From the top down, so that the labels of a column of points keep its order.
-  const marks = points
-    .toSorted((a, b) => b.y - a.y)
-    .map(({ label, place, x, y }) =>
-      svg(
-        "g",
-        { class: "mark", "--colour": colour(place) },
-        svg("title", {}, `${label}\n${up.title}: ${up.format(y)}\n${across.title}: ${across.format(x)}`),
-        pointLabel(label, toX(x), toY(y), taken),
-        svg("circle", { cx: toX(x), cy: toY(y), r: 5.5 }),
-      ),
+  const dots = () => points.map(({ label, x, y }) => ({ label, x: toX(x), y: toY(y) }));
+  const adjacent = beside(dots(), { left, right: width });
+  if (!adjacent) {
+    right = columnWidth(points.map(({ label }) => label));
+    height = Math.max(height, top + bottom + LINE * points.length);
+  }
+  const labels = adjacent ?? inColumn(dots(), width - right + 24, height - bottom);
+  const marks = points.map(({ label, place, x, y }, at) => {
+    const named = labels[at];
+    return svg(
+      "g",
+      { class: "mark", "--colour": colour(place) },
+      svg("title", {}, `${label}\n${up.title}: ${up.format(y)}\n${across.title}: ${across.format(x)}`),
+      named && [
+        !adjacent &&
+          svg("polyline", { points: `${toX(x)},${toY(y)} ${width - right},${toY(y)} ${named.x - 3},${named.y}` }),
+        svg("text", { x: named.x, y: named.y + 4, "text-anchor": named.onRight ? "start" : "end" }, named.text),
+      ],
+      svg("circle", { cx: toX(x), cy: toY(y), r: 5.5 }),
     );
+  });
   const plot = svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${title}. The leaderboard has the same figures.` },
@@ -124,39 +130,4 @@ function scatter(title, caption, entries, across, up) {
     el("figcaption", {}, el("h2", {}, title), el("p", { class: "caption" }, text)),
     plot,
   );
-}
-
-/**
- * Puts a label in the nearest free place, with a line to its point when that is far.
- * @param {string} label
- * @param {number} x
- * @param {number} y
- * @param {Box[]} taken
- */
-function pointLabel(label, x, y, taken) {
-  const text = label.length > 24 ? `${label.slice(0, 23)}…` : label;
-  const [width, height] = [text.length * 6.6, 14];
-  const rows = Array.from({ length: Math.ceil((2 * PLOT.height) / height) }, (_, n) => (n % 2 ? -(n + 1) / 2 : n / 2));
-  const places = rows
-    .flatMap((row) => [row ? 16 : 10, 110, 210].map((gap) => ({ gap, rise: row * height })))
-    .sort((a, b) => Math.hypot(a.gap, a.rise) - Math.hypot(b.gap, b.rise))
-    .flatMap(({ gap, rise }) =>
-      [x + gap, x - gap - width].map((start) => ({ x: start, y: y - height / 2 + rise, width, height })),
-    );
-  const inside = (/** @type {Box} */ box) =>
-    box.x > PLOT.left && box.x + width < PLOT.width && box.y > 0 && box.y + height / 2 <= PLOT.height - PLOT.bottom - 6;
-  const box = places.find((place) => inside(place) && !taken.some((other) => overlap(place, other)));
-  if (!box) return null;
-  taken.push(box);
-  const [onRight, middle] = [box.x > x, box.y + height / 2];
-  const near = onRight ? box.x : box.x + width;
-  return [
-    Math.hypot(near - x, middle - y) > 11 && svg("line", { x1: x, y1: y, x2: near + (onRight ? -2 : 2), y2: middle }),
-    svg("text", { x: near, y: middle + 4, "text-anchor": onRight ? "start" : "end" }, text),
-  ];
-}
-
-/** @param {Box} a @param {Box} b */
-function overlap(a, b) {
-  return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height - 0.5 && b.y < a.y + a.height - 0.5;
 }

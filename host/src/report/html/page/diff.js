@@ -55,7 +55,9 @@ const linesOf = (file) => file.hunks.flatMap((hunk) => hunk.lines);
 function fileOf({ remark: { file: path } }, files) {
   if (!path) return undefined;
   const alike = files.filter((file) => file.path.endsWith(`/${path}`) || path.endsWith(`/${file.path}`));
-  return files.find((file) => file.path === path) ?? (alike.length === 1 ? alike[0] : undefined);
+  return (
+    files.find((file) => file.path === path || file.old_path === path) ?? (alike.length === 1 ? alike[0] : undefined)
+  );
 }
 
 /**
@@ -64,15 +66,19 @@ function fileOf({ remark: { file: path } }, files) {
  * @param {boolean} isShort
  */
 function fileBox(file, found, isShort) {
-  const total = (/** @type {string} */ sign) => linesOf(file).filter((line) => line[0] === sign).length;
   const size = file.binary
     ? "binary"
-    : [el("span", { class: "gain" }, `+${total("+")}`), " ", el("span", { class: "loss" }, `−${total("-")}`)];
+    : [el("span", { class: "gain" }, `+${file.added}`), " ", el("span", { class: "loss" }, `−${file.removed}`)];
   const open = isShort || found.length > 0;
   const box = el(
     "details",
     { class: "card file", open },
-    el("summary", {}, el("code", {}, file.path), el("small", {}, size)),
+    el(
+      "summary",
+      {},
+      el("code", {}, file.old_path === null ? file.path : `${file.old_path} → ${file.path}`),
+      el("small", {}, size),
+    ),
   );
   const draw = () => box.append(fileBody(file, found));
   if (open) draw();
@@ -113,6 +119,8 @@ function fileBody(file, found) {
     "div",
     {},
     rows,
+    file.omitted_lines > 0 &&
+      el("div", { class: "hunk" }, `${count(file.omitted_lines, "line")} of this file left out`),
     rest.length > 0 && [el("div", { class: "hunk" }, "Elsewhere in this file"), el("div", { class: "loose" }, rest)],
   );
 }

@@ -51,7 +51,7 @@ export function section(title, caption, ...children) {
 }
 
 /**
- * A box that scrolls sideways, by keyboard too.
+ * A box that scrolls under its column headings, by keyboard too.
  * @param {string} label
  * @param {Node} content
  */
@@ -60,7 +60,7 @@ export function scroller(label, content) {
 }
 
 /**
- * Links of which one is the current choice.
+ * Links of which one is the current choice. Tab stops once, and the arrow keys move among them.
  * @param {string} label
  * @param {{ text: string, detail?: string, href: string, current: boolean }[]} options
  */
@@ -68,12 +68,17 @@ export function choices(label, options) {
   const links = options.map(({ text, detail, href, current }, place) =>
     el(
       "a",
-      { href, id: `${label}-${place}`.toLowerCase(), "aria-current": current && "true" },
+      { href, id: `${label}-${place}`.toLowerCase(), "aria-current": current && "true", tabindex: current ? 0 : -1 },
       text,
       detail && el("small", {}, detail),
     ),
   );
-  return el("nav", { class: "choices", "aria-label": label }, links);
+  const nav = el("nav", { class: "choices", "aria-label": label }, links);
+  nav.addEventListener("keydown", ({ key, target }) => {
+    const step = Number(key === "ArrowRight") - Number(key === "ArrowLeft");
+    if (step && target instanceof HTMLAnchorElement) links.at((links.indexOf(target) + step) % links.length)?.focus();
+  });
+  return nav;
 }
 
 /**
@@ -90,8 +95,14 @@ export function prose(text) {
 /** @param {string} text @param {string} tone */
 export const badge = (text, tone = "") => el("span", { class: `badge ${tone}` }, text);
 
-/** Entries keep their colour wherever they appear. @param {number} place */
-export const colour = (place) => `var(--series-${place % 8})`;
+/**
+ * Entries keep their colour wherever they appear. Past the palette, hues go round by the golden angle, in a deeper shade.
+ * @param {number} place
+ */
+export function colour(place) {
+  const hue = (25 + 137.5 * (place - 8)) % 360;
+  return place < 8 ? `var(--series-${place})` : `light-dark(oklch(0.42 0.15 ${hue}), oklch(0.6 0.2 ${hue}))`;
+}
 
 /** @param {string} label @param {number} place */
 export const entryName = (label, place) => el("span", { class: "entry", "--colour": colour(place) }, label);

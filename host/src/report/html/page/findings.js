@@ -17,6 +17,7 @@ import { badge, decimal, el, prose } from "./dom.js";
  * @property {string | null} hunk
  */
 
+const STANDINGS = { optional: "optional", wrong: "known to be wrong" };
 const TONES = { CONFIRMED: "good", PLAUSIBLE: "", FABRICATED: "bad" };
 
 /**
@@ -27,6 +28,7 @@ const TONES = { CONFIRMED: "good", PLAUSIBLE: "", FABRICATED: "bad" };
  * @returns {Finding[]}
  */
 export function findings(comments, record, score) {
+  const pairs = [score?.pairs, score?.optional, score?.wrong].flatMap((some) => some ?? []);
   const commentCard = (/** @type {string} */ id) => {
     const place = comments.findIndex((comment) => comment.id === id);
     return { id: `comment-${place}`, name: place < 0 ? `Comment ${id}` : `Comment ${place + 1}` };
@@ -35,7 +37,8 @@ export function findings(comments, record, score) {
 
   /** @param {Issue} issue @param {number} place @returns {Finding} */
   function ofIssue(issue, place) {
-    const pair = score?.pairs.find((it) => it.issue === issue.index);
+    const pair = pairs.find((it) => it.issue === issue.index);
+    const standing = comments.find((it) => it.id === pair?.comment)?.standing;
     const verdict = record.verdicts.findLast((it) => it.issue === issue.index);
     const label = score?.labels[place];
     const judged = [];
@@ -43,8 +46,7 @@ export function findings(comments, record, score) {
       const target = verdict.comment === null ? "" : ` as ${commentCard(verdict.comment).name}`;
       judged.push(`Judge: ${verdict.label.toLowerCase()}${target}, actionability ${verdict.actionability} of 5.`);
       if (verdict.reasoning) judged.push(verdict.reasoning);
-      if (verdict.label === "CONFIRMED" && label === "PLAUSIBLE")
-        judged.push("It earns no pair: a comment pairs only once.");
+      if (verdict.label === "CONFIRMED" && !pair) judged.push("It earns no pair: a comment pairs only once.");
       if (pair && (verdict.label !== "CONFIRMED" || verdict.comment !== pair.comment)) {
         judged.push("The paper protocol made this pair, by place and wording.");
       }
@@ -53,7 +55,7 @@ export function findings(comments, record, score) {
       ...issueCard(issue.index),
       kind: "issue",
       remark: issue,
-      outcome: label?.toLowerCase() ?? "not scored",
+      outcome: (standing && STANDINGS[standing]) ?? label?.toLowerCase() ?? "not scored",
       tone: label ? TONES[label] : "",
       partner: pair && { ...commentCard(pair.comment), pair },
       judged,
@@ -63,13 +65,13 @@ export function findings(comments, record, score) {
 
   /** @param {Comment} comment @returns {Finding} */
   function ofComment(comment) {
-    const pair = score?.pairs.find((it) => it.comment === comment.id);
+    const pair = pairs.find((it) => it.comment === comment.id);
     return {
       ...commentCard(comment.id),
       kind: "comment",
       remark: comment,
-      outcome: pair ? "caught" : score ? "missed" : "not scored",
-      tone: pair ? "good" : score ? "warn" : "",
+      outcome: comment.standing ? STANDINGS[comment.standing] : pair ? "caught" : score ? "missed" : "not scored",
+      tone: comment.standing || !score ? "" : pair ? "good" : "warn",
       partner: pair && { ...issueCard(pair.issue), pair },
       judged: [],
       hunk: comment.hunk,
@@ -97,8 +99,13 @@ export function card({ id, kind, name, remark, outcome, tone, partner, judged, h
       el("span", { class: "quiet" }, kind === "comment" ? "ground truth" : "reviewer"),
       badge(outcome, tone),
       remark.severity && badge(remark.severity),
+      remark.category && badge(remark.category),
       !inDiff && place && el("code", {}, place),
-      partner && jumpTo(partner.id, `Paired with ${partner.name}, similarity ${decimal(partner.pair.similarity, 2)}`),
+      partner &&
+        jumpTo(
+          partner.id,
+          `Paired with ${partner.name}, similarity ${decimal(Math.floor(partner.pair.similarity * 100 + 1e-6) / 100, 2)}`,
+        ),
     ),
     !inDiff && hunk && el("pre", {}, hunk),
     el("p", {}, prose(remark.body)),

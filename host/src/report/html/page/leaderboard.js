@@ -21,14 +21,15 @@ import { sortableTable } from "./table.js";
 /** @import { Column } from "./table.js" */
 
 /** @param {View} view */
-export function leaderboard({ board, entries, protocol }) {
+export function leaderboard({ board, entries, protocol, rankedBy }) {
   const axis = ticks(Math.max(0, ...entries.map((entry) => entry[protocol].interval?.[1] ?? 0)));
   const other = protocol === "strict" ? "paper" : "strict";
   /** @param {(entry: Entry) => unknown} test */
   const any = (test) => entries.some(test);
   /** @type {(Column<Entry> | false)[]} */
   const columns = [
-    {
+    // Down a table in another order, ranks would jump about.
+    protocol === "strict" && {
       ...figure(
         "Rank",
         (entry) => entry.rank,
@@ -36,7 +37,7 @@ export function leaderboard({ board, entries, protocol }) {
         true,
       ),
       kind: "rank",
-      help: "1 plus the number of entries that are significantly better on Strict",
+      help: "Entries that can't be told apart share a rank",
     },
     {
       head: "Entry",
@@ -58,15 +59,15 @@ export function leaderboard({ board, entries, protocol }) {
     },
     { head: "95% interval", kind: "number quiet", cell: (entry) => intervalText(entry[protocol]) },
     figure(PROTOCOLS[other], (entry) => entry[other].overall_score, decimal),
-    {
+    any((entry) => entry[protocol].detection_rate !== null) && {
       ...figure("Detected", (entry) => entry[protocol].detection_rate, percent),
       help: "The share of a task's comments that the review caught",
     },
-    {
+    any((entry) => entry[protocol].fabrication_rate !== null) && {
       ...figure("Fabricated", (entry) => entry[protocol].fabrication_rate, percent, true),
       help: "The share of a review's issues that are wrong about the code",
     },
-    {
+    any((entry) => entry.issues_per_review !== null) && {
       ...figure(
         "Issues",
         (entry) => entry.issues_per_review,
@@ -74,7 +75,7 @@ export function leaderboard({ board, entries, protocol }) {
       ),
       help: "Issues per review",
     },
-    {
+    any((entry) => entry.words_per_issue !== null) && {
       ...figure(
         "Words",
         (entry) => entry.words_per_issue,
@@ -82,17 +83,18 @@ export function leaderboard({ board, entries, protocol }) {
       ),
       help: "Words per issue",
     },
-    figure(
-      "Failed",
-      (entry) => entry.failed - entry.failed_by_strategy,
-      (records) => decimal(records, 0),
-      true,
-    ),
+    any((entry) => entry.failed !== null) &&
+      figure(
+        "Failed",
+        (entry) => entry.failed && entry.failed - (entry.failed_by_strategy ?? 0),
+        (records) => decimal(records, 0),
+        true,
+      ),
     any((entry) => entry.per_review?.cost_usd) && {
       ...figure("Cost", (entry) => entry.per_review?.cost_usd, dollars, true),
       help: "Per review, without the judge",
     },
-    any((entry) => entry.per_review) && {
+    any((entry) => entry.per_review?.latency_ms) && {
       ...figure("Latency", (entry) => entry.per_review?.latency_ms, duration, true),
       help: "Per review, without the judge",
     },
@@ -102,9 +104,14 @@ export function leaderboard({ board, entries, protocol }) {
     columns.filter((column) => column !== false),
   );
   /** @param {Entry} entry */
-  const standing = (entry) => (entry.rank === null ? -2 : 0) + (entry[protocol].overall_score ?? -1);
-  show(entries.toSorted((a, b) => standing(b) - standing(a)));
-  return el("section", { "aria-label": "Leaderboard" }, scroller("Leaderboard", table), notes(board, protocol));
+  const standing = (entry) => (entry.unfinished === 0 ? 0 : -2) + (entry.paper.overall_score ?? -1);
+  show(protocol === "strict" ? entries : entries.toSorted((a, b) => standing(b) - standing(a)));
+  return el(
+    "section",
+    { "aria-label": "Leaderboard" },
+    scroller("Leaderboard", table),
+    notes(board, protocol, rankedBy),
+  );
 }
 
 export const PROTOCOLS = { strict: "Strict", paper: "Paper" };
@@ -117,16 +124,17 @@ export const PROTOCOLS = { strict: "Strict", paper: "Paper" };
  * @param {(value: number | null | undefined) => string} format
  * @returns {Column<Row>}
  */
-function figure(head, key, format, ascending = false) {
+export function figure(head, key, format, ascending = false) {
   return { head, key, ascending, cell: (row) => format(key(row)) };
 }
 
 /** @param {Entry} entry */
 function flags(entry) {
   return [
-    entry.unfinished > 0 && badge("incomplete", "warn"),
+    entry.unfinished !== 0 && badge("incomplete", "warn"),
     entry.shard && badge(`shard ${entry.shard.index}/${entry.shard.count}`, "warn"),
-    entry.retries > 0 && badge("retried", "warn"),
+    entry.retries !== 0 && badge("retried", "warn"),
+    entry.command && badge("command"),
     entry.copied?.flagged && badge("shared wording", "warn"),
   ];
 }
@@ -160,12 +168,12 @@ function intervalBar(scores, axis, place) {
   );
 }
 
-/** @param {Leaderboard} board @param {View["protocol"]} protocol */
-function notes(board, protocol) {
+/** @param {Leaderboard} board @param {View["protocol"]} protocol @param {string} rankedBy */
+function notes(board, protocol, rankedBy) {
   const meaning =
     protocol === "strict"
-      ? "Strict counts only what the judge confirmed. Rank is 1 plus the number of entries that are significantly better."
-      : "Paper also pairs issues by place and wording, so a review that says nothing can score. Ranks follow Strict.";
+      ? `Strict counts only what the judge confirmed. Entries are ranked by \`${rankedBy}\`, and those that can't be told apart share a rank.`
+      : "Paper also pairs issues by place and wording, so a review that says nothing can score. No entry is ranked by it.";
   const items = [...board.notes, { warning: false, text: meaning }].map(({ warning, text }) =>
     el("li", { class: warning && "warning" }, prose(text)),
   );

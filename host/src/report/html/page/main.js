@@ -1,9 +1,11 @@
 // Draws the page that the address's fragment asks for, so that any view can be linked to.
 
+import { asked, link } from "./address.js";
 import { ablation, contexts, languages } from "./breakdown.js";
 import { charts } from "./charts.js";
 import { choices, count, el, section } from "./dom.js";
 import { leaderboard, PROTOCOLS, publishedFigures } from "./leaderboard.js";
+import { measures } from "./measures.js";
 import { taskPage } from "./task.js";
 import { taskList } from "./tasks.js";
 
@@ -18,35 +20,39 @@ const report = data("report");
 const allTasks = data("tasks");
 const root = document.body.appendChild(el("div"));
 
-/** What was drawn last, and where the leaderboard was left. @type {{ task: string | null, scroll: number }} */
-const last = { task: null, scroll: 0 };
+/** What was drawn last. @type {{ task: string | null }} */
+const last = { task: null };
 
-/** @param {URLSearchParams} address @returns {View} */
-function viewOf(address) {
-  const board = report.leaderboards[Number(address.get("board"))] ?? report.leaderboards[0];
+/** The address names a leaderboard by any of its entries. @returns {View} */
+function currentView() {
+  const withEntry = (/** @type {string} */ name) => report.leaderboards.find(({ entries }) => entries.includes(name));
+  const board = withEntry(asked("board")) ?? withEntry(asked("entry")) ?? report.leaderboards[0];
   const entries = board.entries.flatMap((name) => report.entries.filter((entry) => entry.name === name));
   const usual = entries.some((entry) => entry.strict.scored || !entry.paper.scored) ? "strict" : "paper";
-  const asked = address.get("protocol");
+  const protocol = asked("protocol");
   return {
     board,
     entries,
-    protocol: asked === "strict" || asked === "paper" ? asked : usual,
+    rankedBy: report.ranked_by,
+    protocol: protocol === "strict" || protocol === "paper" ? protocol : usual,
     tasks: allTasks
       .map((task, place) => ({ ...task, place }))
       .filter((task) => board.entries.some((name) => Object.hasOwn(task.scores, name))),
-    link(changes) {
-      const changed = new URLSearchParams(address);
-      for (const [name, value] of Object.entries(changes)) {
-        if (value === null) changed.delete(name);
-        else changed.set(name, String(value));
-      }
-      return `#${changed}`;
-    },
   };
 }
 
+/** The first stop of Tab, which leads past the controls. @param {string} text @param {string} selector */
+function skipTo(text, selector) {
+  const button = el("button", { type: "button", class: "skip" }, text);
+  button.addEventListener("click", () => {
+    const target = root.querySelector(selector);
+    if (target instanceof HTMLElement) target.focus();
+  });
+  return button;
+}
+
 /** @param {View} view */
-function masthead({ protocol, link }) {
+function masthead({ protocol }) {
   const options = Object.entries(PROTOCOLS).map(([name, text]) => ({
     text,
     href: link({ protocol: name }),
@@ -66,11 +72,11 @@ function distinctions(board) {
 
 /** @param {View} view */
 function overview(view) {
-  const { board, link } = view;
+  const { board } = view;
   const boards = report.leaderboards.map((other, place) => ({
     text: `${place + 1}. ${other.dataset.name}, ${other.judge}`,
     detail: [other.access, ...distinctions(other), other.entries.length].join(" · "),
-    href: link({ board: place }),
+    href: link({ board: other.entries.toSorted()[0], entry: null }),
     current: other === board,
   }));
   const facts = [
@@ -89,6 +95,7 @@ function overview(view) {
       facts.map((fact) => fact && el("span", {}, fact)),
     ),
     leaderboard(view),
+    measures(view),
     charts(view),
     ablation(view),
     contexts(view),
@@ -96,33 +103,38 @@ function overview(view) {
     report.published && publishedFigures(report.published),
     report.ground_truth_hidden
       ? section("Tasks", "This report leaves out the tasks, to keep their ground truth private.")
-      : taskList(view),
+      : taskList(view, last.task),
   ];
 }
 
 function render() {
-  const address = new URLSearchParams(location.hash.slice(1));
-  const view = viewOf(address);
-  const task = view.tasks.find(({ place }) => String(place) === address.get("task"));
+  const view = currentView();
+  const task = view.tasks.find(({ id }) => id === asked("task"));
   // The task's block is whole once the browser has read past it.
   if (task && document.readyState === "loading" && !document.getElementById(`data-task-${task.place + 1}`)) {
     document.addEventListener("DOMContentLoaded", render);
     return;
   }
-  const [focused, scroll] = [document.activeElement?.id, scrollY];
-  const content = task ? taskPage(view, task, data(`task-${task.place}`), address) : overview(view);
-  root.replaceChildren(masthead(view), el("main", {}, content));
+  const [focused, scroll, opened] = [document.activeElement?.id ?? "", scrollY, task?.id ?? null];
+  const content = task ? taskPage(view, task, data(`task-${task.place}`)) : overview(view);
+  const skip = task
+    ? skipTo("Skip to the review", "#review")
+    : view.tasks.length > 0 && skipTo("Skip to the tasks", "#search");
+  root.replaceChildren(el("div", {}, skip), masthead(view), el("main", {}, content));
   document.title = `${task?.id ?? view.board.dataset.name} · reviewbox`;
 
-  const opened = task ? String(task.place) : null;
+  const row = !task && document.getElementById(`open-${last.task}`);
   if (opened === last.task) {
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    document.getElementById(focused)?.focus({ preventScroll: true });
     scrollTo(0, scroll);
+  } else if (row) {
+    row.focus({ preventScroll: true });
+    row.scrollIntoView({ block: "center" });
   } else {
-    if (last.task === null) last.scroll = scroll;
-    const target = (!task && document.getElementById(`open-${last.task}`)) || root.querySelector("h1");
-    target?.focus({ preventScroll: true });
-    scrollTo(0, task ? 0 : last.scroll);
+    // Whoever steps from task to task keeps their hold on the control.
+    const control = last.task !== null && document.getElementById(focused);
+    (control || root.querySelector("h1"))?.focus({ preventScroll: true });
+    scrollTo(0, 0);
   }
   last.task = opened;
 }

@@ -1,5 +1,6 @@
 // A table that sorts by any column.
 
+import { asked, remember } from "./address.js";
 import { el } from "./dom.js";
 
 /**
@@ -11,13 +12,33 @@ import { el } from "./dom.js";
  * @property {boolean} [ascending] Whether the first click puts the lowest first.
  * @property {string} [kind] Its cells' class. Without one it holds numbers.
  * @property {string} [help]
+ * @property {string} [name] What the address calls it, if not by its head.
+ * @property {import("./address.js").Changes} [chooses] What else sorting by it puts in the address.
  * @property {Node} [picture] Drawn in place of the head.
  */
 
-/** @typedef {{ column: number, ascending: boolean }} Order */
+/**
+ * The column that the address sorts a table by. A `-` before its name puts the highest first.
+ * @template Row
+ * @param {string} id
+ * @param {Column<Row>[]} columns
+ */
+function orderOf(id, columns) {
+  const [, minus, wanted] = asked(`sort-${id}`).match(/^(-?)(.*)$/s) ?? [];
+  return { column: columns.find(({ head, name = head }) => name === wanted), ascending: !minus };
+}
 
-/** Each table's order by its id, so that it outlasts a redraw. @type {Map<string, Order>} */
-const orders = new Map();
+/**
+ * @template Row
+ * @param {string} id
+ * @param {Column<Row>[]} columns
+ * @param {Row[]} rows
+ */
+export function sorted(id, columns, rows) {
+  const { column, ascending } = orderOf(id, columns);
+  const key = column?.key;
+  return key ? rows.toSorted((a, b) => compareKeys(key(a), key(b), ascending)) : rows;
+}
 
 /**
  * `show` sorts the rows and draws the first `limit` of them.
@@ -29,15 +50,17 @@ export function sortableTable(id, columns) {
   /** @type {{ rows: Row[], limit: number }} */
   let shown = { rows: [], limit: 0 };
   const body = el("tbody");
-  const heads = columns.map(({ head, key, ascending = false, kind = "number", help, picture }, column) => {
+  const heads = columns.map((column) => {
+    const { head, name = head, key, kind = "number", help, picture } = column;
     const cell = el("th", { scope: "col", class: kind, title: help, "aria-label": picture && head });
     if (!key) {
       cell.append(picture ?? head);
       return cell;
     }
     cell.appendChild(el("button", { type: "button" }, head)).addEventListener("click", () => {
-      const order = orders.get(id);
-      orders.set(id, { column, ascending: order?.column === column ? !order.ascending : ascending });
+      const order = orderOf(id, columns);
+      const ascending = order.column === column ? !order.ascending : column.ascending;
+      remember({ [`sort-${id}`]: ascending ? name : `-${name}`, ...column.chooses });
       show(shown.rows, shown.limit);
     });
     return cell;
@@ -56,13 +79,11 @@ export function sortableTable(id, columns) {
   /** @param {Row[]} rows */
   function show(rows, limit = rows.length) {
     shown = { rows, limit };
-    const order = orders.get(id);
-    heads.forEach((head, column) => {
-      head.ariaSort = order?.column === column ? (order.ascending ? "ascending" : "descending") : null;
+    const order = orderOf(id, columns);
+    heads.forEach((head, at) => {
+      head.ariaSort = order.column === columns[at] ? (order.ascending ? "ascending" : "descending") : null;
     });
-    const key = order && columns[order.column]?.key;
-    const sorted = key ? rows.toSorted((a, b) => compareKeys(key(a), key(b), order.ascending)) : rows;
-    body.replaceChildren(...sorted.slice(0, limit).map(draw));
+    body.replaceChildren(...sorted(id, columns, rows).slice(0, limit).map(draw));
   }
 
   return { table: el("table", { id }, el("thead", {}, el("tr", {}, heads)), body), show };

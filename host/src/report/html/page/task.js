@@ -1,13 +1,15 @@
 // One task: the choice of record, its score's terms, and the diff with what was said about it.
 
+import { asked, link } from "./address.js";
 import { annotatedDiff } from "./diff.js";
 import { badge, choices, count, decimal, el, spaced } from "./dom.js";
 import { findings, jumpTo } from "./findings.js";
+import { listedTasks } from "./tasks.js";
 
 /** @import { Protocol, Review, Score, TaskDetail, View } from "./types.js" */
 /** @import { Finding } from "./findings.js" */
 
-/** @type {[string, Exclude<keyof Score, "fallback" | "pairs" | "labels">, number][]} */
+/** @type {[string, Exclude<keyof Score, "fallback" | "pairs" | "labels" | "optional" | "wrong">, number][]} */
 const TERMS = [
   ["Recall", "recall", 0.4],
   ["Precision", "precision", 0.25],
@@ -19,26 +21,33 @@ const TERMS = [
   ["Excess plausible", "excess_plausible", -0.1],
 ];
 
+/** By title, so that they stay open from one record to the next. @type {Set<string>} */
+const openPanels = new Set();
+
 /**
  * @param {View} view
  * @param {View["tasks"][number]} task
  * @param {TaskDetail} detail
- * @param {URLSearchParams} address
  */
-export function taskPage(view, task, detail, address) {
+export function taskPage(view, task, detail) {
   const records = view.entries.flatMap(({ name }) =>
     view.board.contexts.flatMap((context) =>
       detail.records.filter((it) => it.entry === name && it.context === context),
     ),
   );
-  const record = closest(records, address.get("entry"), address.get("context"), Number(address.get("repeat")));
+  const record = closest(records, asked("entry"), asked("context"), Number(asked("repeat")));
   if (!record) return [];
   const score = record[view.protocol];
   const found = findings(detail.comments, record, score);
-  const facts = [task.id, task.language, task.difficulty && spaced(task.difficulty), count(task.comments, "comment")];
+  const facts = [
+    task.id,
+    task.language,
+    task.difficulty && spaced(task.difficulty),
+    task.clean ? "clean: nothing is wrong with it" : count(task.comments, "comment"),
+  ];
   const text = record.text === null ? undefined : detail.texts[record.text];
   return [
-    neighbours(view, task),
+    neighbours(view, task, record),
     el("h1", { tabindex: -1 }, task.title || task.id),
     el(
       "p",
@@ -49,10 +58,10 @@ export function taskPage(view, task, detail, address) {
     el(
       "div",
       { class: "workspace" },
-      el("aside", {}, score && terms(score, view.protocol, record), outline(found)),
+      el("aside", {}, score && terms(score, view.protocol, record, task.clean), outline(found)),
       el(
         "div",
-        { class: "stack" },
+        { class: "stack", id: "review", tabindex: -1 },
         problem(record),
         detail.description && folded("Description", "", detail.description),
         text !== undefined && folded("What the reviewer was shown", contextFacts(record), text),
@@ -75,16 +84,26 @@ function closest(records, entry, context, repeat) {
   return records.toSorted((a, b) => fit(b) - fit(a))[0];
 }
 
-/** @param {View} view @param {View["tasks"][number]} task */
-function neighbours({ tasks, link }, task) {
+/**
+ * Steps through the list as it is filtered and sorted, and stays with the entry.
+ * @param {View} view
+ * @param {View["tasks"][number]} task
+ * @param {Review} record
+ */
+function neighbours(view, task, { entry }) {
+  const tasks = listedTasks(view);
   const place = tasks.indexOf(task);
-  /** @param {string} id @param {string} text @param {string} key @param {string | undefined} href */
-  const step = (id, text, key, href) => href && el("a", { id, href }, text, el("kbd", {}, key));
-  const [previous, next] = [tasks[place - 1], tasks[place + 1]].map((other) => other && link({ task: other.place }));
+  /** At either end a step stays, so that it keeps the focus. @param {string} id @param {string} text @param {string} key @param {string | undefined} href */
+  const step = (id, text, key, href) =>
+    el("a", { id, href, tabindex: 0, "aria-disabled": !href && "true" }, text, el("kbd", {}, key));
+  const [previous, next] = [tasks[place - 1], tasks[place + 1]].map(
+    (other) => other && link({ task: other.id, entry }),
+  );
   return el(
     "nav",
     { class: "steps", "aria-label": "Tasks" },
-    step("back", "← Leaderboard", "Esc", link({ task: null, entry: null, context: null, repeat: null })),
+    step("back", "← All tasks", "Esc", link({ task: null, entry, repeat: null })),
+    place >= 0 && el("span", { class: "quiet" }, `${place + 1} of ${tasks.length}`),
     step("previous", "Previous", "[", previous),
     step("next", "Next", "]", next),
   );
@@ -95,7 +114,7 @@ function neighbours({ tasks, link }, task) {
  * @param {Review[]} records
  * @param {Review} record
  */
-function recordChoices({ entries, protocol, link }, records, record) {
+function recordChoices({ entries, protocol }, records, record) {
   /** @param {string} text @param {Review | undefined} other */
   const option = (text, other) => {
     if (!other) return [];
@@ -145,15 +164,20 @@ function contextFacts({ context, shown }) {
 
 /** @param {string} title @param {string} facts @param {string} text */
 function folded(title, facts, text) {
-  return el("details", { class: "card" }, el("summary", {}, title, el("small", {}, facts)), el("pre", {}, text));
+  const summary = el("summary", {}, title, el("small", {}, facts));
+  const panel = el("details", { class: "card", open: openPanels.has(title) }, summary, el("pre", {}, text));
+  // The `toggle` event comes late, and the next step may be drawn before it.
+  summary.addEventListener("click", () => (panel.open ? openPanels.delete(title) : openPanels.add(title)));
+  return panel;
 }
 
 /**
  * @param {Score} score
  * @param {Protocol} protocol
  * @param {Review} record
+ * @param {boolean} isClean
  */
-function terms(score, protocol, record) {
+function terms(score, protocol, record, isClean) {
   const rows = TERMS.map(([name, term, fullWeight]) => {
     const weight = term === "actionability" && !score.labels.includes("CONFIRMED") ? fullWeight * 0.2 : fullWeight;
     const points = weight * score[term];
@@ -171,12 +195,14 @@ function terms(score, protocol, record) {
     "section",
     { class: "card score" },
     el("h2", {}, `Score (${protocol})`, el("output", {}, decimal(score.overall))),
-    record.issues.length > 0
-      ? [
-          el("table", { id: "terms" }, el("tbody", {}, rows)),
-          el("p", { class: "caption" }, `The sum, ${halved}kept within 0 to 1.`),
-        ]
-      : el("p", { class: "caption" }, "A review with no issues scores 0."),
+    isClean && protocol === "strict"
+      ? el("p", { class: "caption" }, "A clean task scores 0. Each issue here is a false alarm, so silence is best.")
+      : record.issues.length > 0
+        ? [
+            el("table", { id: "terms" }, el("tbody", {}, rows)),
+            el("p", { class: "caption" }, `The sum, ${halved}kept within 0 to 1.`),
+          ]
+        : el("p", { class: "caption" }, "A review with no issues scores 0."),
   );
 }
 

@@ -1,8 +1,9 @@
 // The list of tasks, with each entry's score on each.
 
+import { asked, link, remember } from "./address.js";
 import { heat } from "./breakdown.js";
 import { badge, count, el, NONE, scroller, section, spaced } from "./dom.js";
-import { sortableTable } from "./table.js";
+import { sortableTable, sorted } from "./table.js";
 
 /** @import { Entry, View } from "./types.js" */
 /** @import { Column } from "./table.js" */
@@ -10,64 +11,76 @@ import { sortableTable } from "./table.js";
 
 const PAGE = 50;
 
-/** Kept while a task is open, so that the list comes back as it was left. */
-const filters = { text: "", difficulty: "", language: "", context: "", limit: PAGE };
+/** The tasks that the filters let through, in the list's order. @param {View} view */
+export const listedTasks = (view) => sorted("tasks", columnsOf(view), view.tasks.filter(matches(view)));
 
-/** @param {View} view */
-export function taskList(view) {
-  const { board, entries, tasks, link } = view;
-  /** @type {Column<Task>[]} */
-  const columns = [
-    {
-      head: "Task",
-      kind: "name",
-      ascending: true,
-      key: (task) => task.id,
-      cell: (task) => [
-        el(
-          "a",
-          { href: link({ task: task.place, context: filters.context || null }), id: `open-${task.place}` },
-          task.title || task.id,
-        ),
-        el(
-          "small",
-          {},
-          [task.id, task.language, task.difficulty && spaced(task.difficulty)].filter(Boolean).join(" · "),
-        ),
-      ],
-    },
-    { head: "Comments", key: (task) => task.comments, cell: (task) => String(task.comments) },
-    ...entries.map((entry) => scoreColumn(view, entry)),
+/** @param {View} view @returns {Column<Task>[]} */
+function columnsOf(view) {
+  /** @param {Task} task */
+  const title = (task) => [
+    // The address keeps the entry that was last looked at or sorted by, so that is the one that opens.
+    el(
+      "a",
+      { href: link({ task: task.id, context: chosen(view, "under") || asked("context") }), id: `open-${task.id}` },
+      task.title || task.id,
+    ),
+    el(
+      "small",
+      {},
+      [task.id, task.language, task.difficulty && spaced(task.difficulty), task.clean && "clean"]
+        .filter(Boolean)
+        .join(" · "),
+    ),
   ];
-  const { table, show } = sortableTable("tasks", columns);
+  return [
+    { head: "Task", kind: "name", ascending: true, key: (task) => task.id, cell: title },
+    { head: "Comments", key: (task) => task.comments, cell: (task) => String(task.comments) },
+    ...view.entries.map((entry) => scoreColumn(view, entry)),
+  ];
+}
+
+/**
+ * @param {View} view
+ * @param {string | null} returningFrom A task whose row must be among those drawn.
+ */
+export function taskList(view, returningFrom) {
+  const { table, show } = sortableTable("tasks", columnsOf(view));
   const status = el("span", { class: "quiet", role: "status" });
   const more = el("button", { type: "button", class: "more" }, "Show more");
+  let limit = Math.max(
+    PAGE,
+    Number(asked("rows")) || 0,
+    listedTasks(view).findIndex(({ id }) => id === returningFrom) + 1,
+  );
   const update = () => {
-    const rows = tasks.filter(matches);
-    show(rows, filters.limit);
-    status.textContent = `${rows.length.toLocaleString("en")} of ${count(tasks.length, "task")}`;
-    more.hidden = rows.length <= filters.limit;
+    const rows = view.tasks.filter(matches(view));
+    show(rows, limit);
+    status.textContent = `${rows.length.toLocaleString("en")} of ${count(view.tasks.length, "task")}`;
+    more.hidden = rows.length <= limit;
   };
   more.addEventListener("click", () => {
-    filters.limit *= 3;
+    const shown = limit;
+    limit *= 3;
+    remember({ rows: limit });
     update();
+    table.querySelectorAll("tbody th a")[shown]?.closest("a")?.focus();
   });
   const search = el("input", {
     type: "search",
     id: "search",
     placeholder: "Filter tasks  ( / )",
     "aria-label": "Filter tasks",
-    value: filters.text,
+    value: asked("find"),
   });
   search.addEventListener("input", () => {
-    filters.text = search.value;
+    remember({ find: search.value });
     update();
   });
   const controls = [
     search,
-    selector("difficulty", "All difficulties", tasks.map((task) => task.difficulty).sort(), update),
-    selector("language", "All languages", tasks.map((task) => task.language).sort(), update),
-    selector("context", "All contexts", board.contexts, update),
+    selector(view, "difficulty", "All difficulties", update),
+    selector(view, "language", "All languages", update),
+    selector(view, "under", "All contexts", update),
     status,
   ];
   update();
@@ -75,44 +88,55 @@ export function taskList(view) {
   return section("Tasks", caption, el("div", { class: "filters" }, controls), scroller("Tasks", table), more);
 }
 
-/** @param {Task} task */
-function matches(task) {
-  const text = `${task.id} ${task.title}`.toLowerCase();
-  const words = filters.text.toLowerCase().split(/\s+/);
-  return (
-    words.every((word) => text.includes(word)) &&
-    [task.difficulty, ""].includes(filters.difficulty) &&
-    [task.language, ""].includes(filters.language)
-  );
+/** @typedef {"difficulty" | "language" | "under"} Filter `under` is a context. */
+
+/** @param {View} view @param {Filter} filter */
+const valuesOf = ({ board, tasks }, filter) =>
+  filter === "under" ? board.contexts : [...new Set(tasks.flatMap((task) => task[filter] ?? []))].sort();
+
+/** A value that this leaderboard lacks filters nothing. @param {View} view @param {Filter} filter */
+const chosen = (view, filter) => (valuesOf(view, filter).includes(asked(filter)) ? asked(filter) : "");
+
+/** @param {View} view @returns {(task: Task) => boolean} */
+function matches(view) {
+  const words = asked("find").toLowerCase().split(/\s+/);
+  const [difficulty, language] = [chosen(view, "difficulty"), chosen(view, "language")];
+  return (task) =>
+    words.every((word) => `${task.id} ${task.title}`.toLowerCase().includes(word)) &&
+    [task.difficulty, ""].includes(difficulty) &&
+    [task.language, ""].includes(language);
 }
 
 /**
- * @param {"difficulty" | "language" | "context"} filter
+ * @param {View} view
+ * @param {Filter} filter
  * @param {string} all
- * @param {(string | null)[]} values
  * @param {() => void} update
  */
-function selector(filter, all, values, update) {
-  const distinct = [...new Set(values)].filter((value) => value !== null);
-  if (!distinct.includes(filters[filter])) filters[filter] = "";
-  const options = distinct.map((value) => el("option", { value }, filter === "difficulty" ? spaced(value) : value));
-  const select = el("select", { id: filter, "aria-label": filter }, el("option", { value: "" }, all), options);
-  select.value = filters[filter];
+function selector(view, filter, all, update) {
+  const options = valuesOf(view, filter).map((value) =>
+    el("option", { value }, filter === "difficulty" ? spaced(value) : value),
+  );
+  const name = filter === "under" ? "context" : filter;
+  const select = el("select", { id: name, "aria-label": name }, el("option", { value: "" }, all), options);
+  select.value = chosen(view, filter);
   select.addEventListener("change", () => {
-    filters[filter] = select.value;
+    remember({ [filter]: select.value });
     update();
   });
-  return distinct.length > 1 && select;
+  return options.length > 1 && select;
 }
 
 /**
  * An entry's results on a task, under one context or all.
+ * @param {View} view
  * @param {Task} task
  * @param {Entry} entry
  */
-function resultsOn(task, entry) {
+function resultsOn(view, task, entry) {
+  const under = chosen(view, "under");
   const contexts = Object.hasOwn(task.scores, entry.name) ? Object.entries(task.scores[entry.name] ?? {}) : [];
-  return contexts.filter(([context]) => [context, ""].includes(filters.context)).map(([, result]) => result);
+  return contexts.filter(([context]) => [context, ""].includes(under)).map(([, result]) => result);
 }
 
 /**
@@ -120,13 +144,13 @@ function resultsOn(task, entry) {
  * @param {Entry} entry
  * @returns {Column<Task>}
  */
-function scoreColumn({ protocol, link }, entry) {
+function scoreColumn(view, entry) {
   const key = (/** @type {Task} */ task) => {
-    const scores = resultsOn(task, entry).flatMap((result) => result[protocol] ?? []);
+    const scores = resultsOn(view, task, entry).flatMap((result) => result[view.protocol] ?? []);
     return scores.length ? scores.reduce((sum, score) => sum + score) / scores.length : null;
   };
   const cell = (/** @type {Task} */ task) => {
-    const results = resultsOn(task, entry);
+    const results = resultsOn(view, task, entry);
     if (!results.length) return NONE;
     const content = results.every((result) => result.failed)
       ? badge("failed", "bad")
@@ -134,8 +158,8 @@ function scoreColumn({ protocol, link }, entry) {
         ? badge("unfinished", "warn")
         : heat(key(task), 1);
     // The row's own link is the way in by keyboard, so that Tab moves a row at a time.
-    const href = link({ task: task.place, entry: entry.name, context: filters.context || null });
+    const href = link({ task: task.id, entry: entry.name, context: chosen(view, "under") });
     return el("a", { href, tabindex: -1 }, content);
   };
-  return { head: entry.label, kind: "shaded", key, cell };
+  return { head: entry.label, name: entry.name, chooses: { entry: entry.name }, kind: "shaded", key, cell };
 }

@@ -30,19 +30,35 @@ export interface ContextSummary extends Group {
   by_difficulty: Group[];
 }
 
+export type Findings<T> = Record<"precision" | "recall" | "f1" | "false_alarms_per_clean_task", T | null>;
+export type Misses = Record<"not_shown" | "shown_not_raised" | "raised_not_matched" | "unknown", number>;
+
+export interface Slice {
+  name: string;
+  recall: number | null;
+}
+
 export interface Entry extends Record<Protocol, Scores> {
   name: string;
   label: string;
   rank: number | null;
-  failed: number;
-  failed_by_strategy: number;
-  unfinished: number;
-  retries: number;
+  command: boolean;
+  /** These four are null where a public report withholds them. */
+  failed: number | null;
+  failed_by_strategy: number | null;
+  unfinished: number | null;
+  retries: number | null;
+  findings: Findings<number>;
+  findings_intervals: Findings<[number, number]>;
+  benchmarks: { name: string; f1: number }[];
+  misses: Misses | null;
+  by_severity: Slice[];
+  by_category: Slice[];
   shard: { index: number; count: number } | null;
   issues_per_review: number | null;
   words_per_issue: number | null;
   copied: { flagged: boolean } | null;
-  per_review: { cost_usd: number | null; latency_ms: number } | null;
+  per_review: { cost_usd: number | null; latency_ms: number | null } | null;
   by_context: ContextSummary[];
   by_language: Group[];
 }
@@ -68,6 +84,7 @@ export interface Published {
 export interface Report {
   entries: Entry[];
   leaderboards: [Leaderboard, ...Leaderboard[]];
+  ranked_by: string;
   published?: Published;
   ground_truth_hidden: boolean;
 }
@@ -78,6 +95,7 @@ export interface TaskRow {
   difficulty: string | null;
   language: string | null;
   comments: number;
+  clean: boolean;
   /** By the entry's name, and then by context. */
   scores: Record<string, Record<string, Record<Protocol, number | null> & { failed: boolean }>>;
 }
@@ -87,6 +105,7 @@ export interface Remark {
   file: string | null;
   line: number | null;
   severity: string | null;
+  category?: string;
 }
 
 export interface Issue extends Remark {
@@ -96,6 +115,7 @@ export interface Issue extends Remark {
 export interface Comment extends Remark {
   id: string;
   hunk: string | null;
+  standing?: "optional" | "wrong";
 }
 
 export interface Verdict {
@@ -124,6 +144,8 @@ export interface Score {
   excess_plausible: number;
   fallback?: boolean;
   pairs: Pair[];
+  optional?: Pair[];
+  wrong?: Pair[];
   labels: Label[];
 }
 
@@ -143,7 +165,11 @@ export interface Review extends Record<Protocol, Score | null> {
 
 export interface DiffFile {
   path: string;
+  old_path: string | null;
   binary: boolean;
+  added: number;
+  removed: number;
+  omitted_lines: number;
   /** Runs of lines. Each line is its sign, its old and new numbers, and its text. */
   hunks: { section: string; lines: [string, number | null, number | null, string][] }[];
 }
@@ -164,6 +190,5 @@ export interface View {
   protocol: Protocol;
   /** The board's tasks, each with its place among the page's tasks. */
   tasks: (TaskRow & { place: number })[];
-  /** This page's address with some of its parameters changed. Null removes one. */
-  link(changes: Record<string, string | number | null>): string;
+  rankedBy: string;
 }
