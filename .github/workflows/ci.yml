@@ -20,6 +20,12 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install a bubblewrap that can run images, and let it make sandboxes
+        run: |
+          micromamba create -y -q -p "$RUNNER_TEMP/bubblewrap" -c conda-forge 'bubblewrap>=0.11'
+          echo "$RUNNER_TEMP/bubblewrap/bin" >> "$GITHUB_PATH"
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install Rust
         run: |
           rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt
