@@ -61,6 +61,33 @@ fn a_folder_of_clones_gives_the_head_commit_and_no_later_one() {
 }
 
 #[test]
+fn a_task_without_a_head_commit_is_its_diff_on_its_base() {
+    let shop = Shop::new();
+    let show = || shop.scratch.run(&format!("{SHOW} --repos repos --no-fetch"));
+    shop.write_task(&shop.url(), &shop.commits[1]);
+    let with_commit = show().exits(0).prints("charge(cart)");
+    shop.write_task(&shop.url(), "");
+    assert_eq!(show().exits(0).stdout, with_commit.stdout);
+    shop.scratch.write("data/prs.jsonl", shop.scratch.read("data/prs.jsonl").replace("order.net", "order.other"));
+    show().exits(1).says("the diff doesn't fit line 2 of a.py");
+}
+
+#[test]
+fn a_comment_outside_the_diff_is_located_from_a_clone() {
+    let shop = Shop::new();
+    shop.write_task(&shop.url(), &shop.commits[1]);
+    let comment = json!({"body": "The cart has no gross amount.", "file": "cart.py", "line": 3});
+    shop.scratch.write("data/annotations/t_human.json", json!({"format": 2, "comments": [comment]}).to_string());
+    shop.scratch
+        .run("run --dataset data --reviewer rules --context related --embedder lexical --repos repos --out run")
+        .exits(0);
+    let (_, record) = shop.scratch.files("run").into_iter().find(|(path, _)| path.contains("/records/")).unwrap();
+    let shown = &serde_json::from_slice::<serde_json::Value>(&record).unwrap()["shown"];
+    assert_eq!([&shown["located"], &shown["shown"]], [1, 1]);
+    shop.scratch.run("verify run --dataset data").exits(0);
+}
+
+#[test]
 fn a_fetch_takes_one_commit_once() {
     let shop = Shop::new();
     shop.write_task(&shop.url(), &shop.commits[1]);

@@ -14,7 +14,7 @@ use crate::storage::dataset::native::Published;
 use crate::storage::files;
 use crate::storage::folder::FORMAT;
 use crate::storage::folder::entry::Entry;
-use crate::storage::folder::manifest::{ContextOrigin, ContextPlan, Manifest, Participant};
+use crate::storage::folder::manifest::{ContextOrigin, ContextPlan, Manifest, Participant, REVISION};
 use crate::storage::folder::record::{Record, StageUsage, Status, Stored};
 use crate::values::copying;
 use crate::values::digest::Digest;
@@ -46,8 +46,6 @@ async fn write_entry(published: &Published, dataset: &Dataset, embedder: &Embedd
     let issues: BTreeMap<_, _> = reviews.iter().map(|(id, (issues, _))| (id, issues)).collect();
     let tasks = reviews.keys().cloned().collect();
     let manifest = Manifest {
-        revision: 0,
-        prices: <_>::default(),
         format: FORMAT,
         name: files::safe_name(&format!("{tool}__judge_{judge}")),
         dataset: dataset.identity(),
@@ -59,6 +57,8 @@ async fn write_entry(published: &Published, dataset: &Dataset, embedder: &Embedd
         limits: BTreeMap::new(),
         shard: None,
         rescored: true,
+        revision: REVISION,
+        prices: BTreeMap::new(),
         contexts: vec![ContextPlan { name: CONTEXT.into(), origin: ContextOrigin::External, tasks }],
     };
     let entry = Entry { path: run.join(&manifest.name), manifest };
@@ -67,9 +67,6 @@ async fn write_entry(published: &Published, dataset: &Dataset, embedder: &Embedd
         let task = dataset.load(id)?;
         let (strict, paper) = scoring::scores(embedder, &task, issues, verdicts).await?;
         let record = Record {
-            goes: 0,
-            unplaced: 0,
-            unused: <_>::default(),
             task: task.info.clone(),
             context: CONTEXT.into(),
             repeat: 1,
@@ -82,7 +79,10 @@ async fn write_entry(published: &Published, dataset: &Dataset, embedder: &Embedd
             shown: None,
             copied_words: copying::longest_copy(issues, &task.comments, &task.pull_request),
             retries: 0,
+            goes: 0,
+            unplaced: 0,
             usage: StageUsage::default(),
+            unused: Default::default(),
             stored: Stored { task: Some(entry.store().put_task(&task)?), ..Stored::default() },
         };
         entry.save_record(&record)?;

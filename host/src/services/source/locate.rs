@@ -17,6 +17,10 @@ pub enum Place {
 }
 
 impl Place {
+    pub fn has_only_a_base(&self) -> bool {
+        matches!(self, Self::Task { origin: Origin { shipped: None, base_commit: Some(_), head_commit: None, .. }, .. })
+    }
+
     pub fn tree(&self, at: Revision) -> Result<Tree> {
         match (self, at) {
             (Self::Task { origin: Origin { shipped: Some(folder), .. }, .. }, _) => shipped(folder, at),

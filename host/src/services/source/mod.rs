@@ -12,6 +12,7 @@ mod fetch;
 pub mod git;
 mod locate;
 mod outline;
+mod patch;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -156,6 +157,9 @@ impl Sources {
 
     fn tree(&self, at: Revision) -> Result<&Tree, ReadError> {
         let find = || {
+            if let (Some(change), Revision::Head, true) = (&self.change, at, self.place.has_only_a_base()) {
+                return Ok(self.place.tree(Revision::Base)?.with_diff(&Diff::parse(&change.diff))?);
+            }
             let tree = self.place.tree(at)?;
             if let (Some(change), Revision::Head) = (&self.change, at) {
                 check_head(&tree, &change.diff)?;

@@ -1,12 +1,15 @@
 //! The regular files of one revision, in a folder or in git.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use reviewbox_sdk::diff::{Diff, Status};
 use walkdir::WalkDir;
 
 use super::git::{Blobs, Repository};
+use super::patch;
 
 const MAX_FILES: usize = 1_000_000;
 
@@ -14,6 +17,8 @@ pub struct Tree {
     /// Sorted by path.
     files: Vec<File>,
     store: Store,
+    /// The texts that a diff has put in the place of the store's.
+    patched: BTreeMap<String, String>,
 }
 
 pub struct File {
@@ -65,11 +70,34 @@ impl Tree {
         Self::new(paths.into_iter().filter_map(file).collect(), Store::Folder(root.into()))
     }
 
+    /// The tree after a diff of its text files.
+    pub fn with_diff(mut self, diff: &Diff) -> Result<Self> {
+        let (mut reader, mut patched) = (self.reader()?, BTreeMap::new());
+        let changed = || diff.files.iter().filter(|file| !file.is_binary && !super::is_link_or_submodule(file));
+        for file in changed() {
+            let Some(path) = &file.new_path else { continue };
+            let read = |old: &String| reader.read(self.file(old).with_context(|| format!("the base has no {old}"))?);
+            let before = file.old_path.as_ref().map(read).transpose()?.unwrap_or_default();
+            patched.insert(path.clone(), patch::apply(file, &String::from_utf8_lossy(&before))?);
+        }
+        drop(reader);
+        let moved: BTreeSet<&String> =
+            changed().filter(|file| file.status != Status::Copied).filter_map(|file| file.old_path.as_ref()).collect();
+        self.files.retain(|file| !patched.contains_key(&file.path) && !moved.contains(&file.path));
+        let written = patched.iter().map(|(path, text)| File {
+            path: path.clone(),
+            size: text.len() as u64,
+            blob: String::new(),
+        });
+        self.files.extend(written);
+        Ok(Self { patched, ..Self::new(self.files, self.store)? })
+    }
+
     fn new(mut files: Vec<File>, store: Store) -> Result<Self> {
         ensure!(files.len() <= MAX_FILES, "the task's sources have more than {MAX_FILES} files");
         files.sort_by(|a, b| a.path.cmp(&b.path));
         files.dedup_by(|a, b| a.path == b.path);
-        Ok(Self { files, store })
+        Ok(Self { files, store, patched: BTreeMap::new() })
     }
 
     pub fn file(&self, path: &str) -> Option<&File> {
@@ -82,24 +110,33 @@ impl Tree {
     }
 
     pub fn reader(&self) -> Result<Reader<'_>> {
-        Ok(match &self.store {
-            Store::Folder(root) => Reader::Folder(root),
-            Store::Git(repository) => Reader::Git(repository.blobs()?),
-        })
+        let store = match &self.store {
+            Store::Folder(root) => OpenStore::Folder(root),
+            Store::Git(repository) => OpenStore::Git(repository.blobs()?),
+        };
+        Ok(Reader { store, patched: &self.patched })
     }
 }
 
 /// Reads any number of a tree's files.
-pub enum Reader<'a> {
+pub struct Reader<'a> {
+    store: OpenStore<'a>,
+    patched: &'a BTreeMap<String, String>,
+}
+
+enum OpenStore<'a> {
     Folder(&'a Path),
     Git(Blobs<'a>),
 }
 
 impl Reader<'_> {
     pub fn read(&mut self, file: &File) -> Result<Vec<u8>> {
-        match self {
-            Self::Git(blobs) => blobs.read(file),
-            Self::Folder(root) => {
+        if let Some(text) = self.patched.get(&file.path) {
+            return Ok(text.clone().into());
+        }
+        match &mut self.store {
+            OpenStore::Git(blobs) => blobs.read(file),
+            OpenStore::Folder(root) => {
                 let mut bytes = Vec::new();
                 fs_err::File::open(root.join(&file.path))?.take(file.size).read_to_end(&mut bytes)?;
                 Ok(bytes)

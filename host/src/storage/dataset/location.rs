@@ -85,6 +85,13 @@ impl Layout {
             sources: beside_or_above(&root, "sources"),
         })
     }
+
+    /// A file beside the rows, or above their `dataset/`.
+    pub(super) fn find_beside(&self, name: &str) -> Option<PathBuf> {
+        let root = parent(&self.prs);
+        let above = root.ends_with("dataset").then(|| parent(&root).join(name));
+        [root.join(name)].into_iter().chain(above).find(|path| path.is_file())
+    }
 }
 
 fn rows_in(folder: &Path) -> Result<PathBuf> {

@@ -18,6 +18,7 @@ mod location;
 pub mod native;
 pub mod parse;
 mod problem;
+mod revise;
 pub mod rvs;
 mod sample;
 mod selection;

@@ -32,7 +32,7 @@ pub fn file_of(root: &Path, comment: &Comment) -> Option<String> {
 /// Ships the files of a change that only adds some, which its diff has whole.
 pub fn ship_added(diff: &Diff, root: &Path) -> Result<()> {
     let is_added = |file: &FileDiff| file.old_path.is_none() && !file.is_binary && stays_inside(file.path());
-    if diff.problems.is_empty() && diff.files.iter().all(is_added) {
+    if diff.files.iter().all(is_added) {
         for file in &diff.files {
             let lines = file.added_lines().flat_map(|line| [line.text, if line.lacks_newline { "" } else { "\n" }]);
             files::write(&root.join("head").join(file.path()), lines.collect::<String>())?;
