@@ -243,6 +243,7 @@ fn a_split_is_read_in_each_of_its_shapes() {
     let scratch = two_tasks();
     for split in [
         br#"{"task_ids": [2]}"#.to_vec(),
+        b"sep=;\r\nThe hard ones\r\n\r\nNote;Task Id\r\nslow, flaky;2\r\n".to_vec(),
         utf16(&format!("{:#}", json!([row("2", 2)]))),
         br#"["2", 2]"#.to_vec(),
         "\u{feff}# the hard ones\r\n\r\n 2 \r\n".into(),

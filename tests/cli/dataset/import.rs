@@ -171,6 +171,9 @@ fn aacr_joins_its_files_and_names_the_task_without_a_diff() {
     let commits = world.shop("hub/acme/shop");
     write_aacr(&world, "aacr", &commits);
     world.run("dataset import aacr --out out --no-fetch").exits(1).says("left out shop__7").says("nothing was written");
+    assert!(!world.0.path("out").exists());
+    world.0.write("diffs/shop__7.diff", "Not Found");
+    world.run("dataset import aacr --out out --no-fetch --diffs diffs").exits(1).says("is not a unified diff");
     world.run("dataset import aacr --out out").exits(1).says("left out gone__7").prints("1, 0 clean, 1 left out");
     world.has_only_the_topic(&commits);
     assert!(!world.0.read("out/prs.jsonl").contains("HINT"));

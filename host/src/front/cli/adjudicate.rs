@@ -29,7 +29,7 @@ pub struct Args {
     /// How many reviewers must have raised an issue
     #[arg(long, value_name = "N", default_value = "2")]
     min_reviewers: NonZeroUsize,
-    /// The cosine from which two issues are the same [default: 0.65, or 0.4 with the lexical embedder]
+    /// The cosine from which two issues are the same [default: 0.65, or 0.45 with the lexical embedder]
     #[arg(long, value_name = "COSINE", value_parser = cosine)]
     min_likeness: Option<f32>,
     /// The embedder that compares issues
@@ -58,7 +58,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
 async fn propose(args: Args) -> Result<Exit> {
     let mut opener = Opener::new(None);
     let results = opener.all(&args.runs).await?;
-    let usual = if args.embedder == "lexical" { 0.4 } else { 0.65 };
+    let usual = if args.embedder == "lexical" { 0.45 } else { 0.65 };
     let rule = Rule { least_reviewers: args.min_reviewers.get(), least_likeness: args.min_likeness.unwrap_or(usual) };
     let (rows, path) = (
         sheet::write(&results, &Embedder::open(&args.embedder).await?, rule, &args.sheet).await?,
@@ -98,7 +98,10 @@ async fn apply(decisions: &Path, dataset: &Path, out: &Path) -> Result<Exit> {
     terminal::output(plain(
         &facts.iter().map(|(name, value)| format!("{name:<12}{value}")).collect::<Vec<_>>().join("\n"),
     ))?;
-    terminal::note(format!("next: reviewbox run --dataset {}", out.display()));
+    terminal::note(format!(
+        "next: run the same entries with `--dataset {} --replace`, which reuses their reviews",
+        out.display()
+    ));
     Ok(Exit::Complete)
 }
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
+use reviewbox_sdk::Diff;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 use url::Url;
@@ -55,6 +56,12 @@ impl Changes {
 
     /// Blocks. Comments on code outside the diff get their hunks.
     pub fn find(&self, task: &mut NativeTask) -> Result<Found> {
+        let found = self.look_up(task)?;
+        ensure!(!Diff::parse(&found.diff).files.is_empty(), "what it has for a diff is not a unified diff");
+        Ok(found)
+    }
+
+    fn look_up(&self, task: &mut NativeTask) -> Result<Found> {
         let remotes: Vec<Remote> = task.mirror.iter().chain([&task.repository]).cloned().collect();
         let origin = |remote: &Remote, base_commit, head_commit| Origin {
             shipped: None,
@@ -116,8 +123,8 @@ impl Changes {
         if let Ok(Some(pull)) = files::read_json_if_present(&kept) {
             return Ok(pull);
         }
-        anyhow::ensure!(!self.sources.no_fetch, "`--no-fetch` is set");
-        self.outage.get().map_or(Ok(()), |cause| Err(anyhow::anyhow!(cause.clone())))?;
+        ensure!(!self.sources.no_fetch, "`--no-fetch` is set");
+        self.outage.get().map_or(Ok(()), |cause| Err(anyhow!(cause.clone())))?;
         let mut request = net::client().timeout(Duration::from_secs(60)).build()?.get(url);
         // The server is the benchmark's choice, so no other gets a token.
         if is_public && let Some(token) = tokens::first_set(tokens::of_github(&api))? {

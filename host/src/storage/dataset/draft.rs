@@ -18,15 +18,26 @@ pub struct Draft {
     out: PathBuf,
     rows: fs_err::File,
     _aside: TempDir,
+    _made: Made,
+}
+
+/// The output folder, if the draft made it. It goes again when nothing came of the draft.
+struct Made(Option<PathBuf>);
+
+impl Drop for Made {
+    fn drop(&mut self) {
+        let _ = self.0.as_ref().map(fs_err::remove_dir);
+    }
 }
 
 impl Draft {
     pub fn new(out: &Path) -> Result<Self> {
+        let made = Made((!out.exists()).then(|| out.to_owned()));
         fs_err::create_dir_all(out)?;
         let aside = tempfile::Builder::new().prefix(files::PARTIAL_PREFIX).tempdir_in(out)?;
         let root = aside.path().join(location::name_of(out));
         fs_err::create_dir(&root)?;
-        Ok(Self { rows: fs_err::File::create(root.join(ROWS))?, root, out: out.to_owned(), _aside: aside })
+        Ok(Self { rows: fs_err::File::create(root.join(ROWS))?, root, out: out.to_owned(), _aside: aside, _made: made })
     }
 
     /// `stem` names the task's files.

@@ -10,9 +10,11 @@ use serde_json::Value;
 
 use super::{Dataset, parse};
 use crate::storage::files;
-use crate::storage::input::{self, BadInput, Fields, RowFile, as_id};
+use crate::storage::input::{self, BadInput, Fields, RowFile, as_id, is_same_key};
 use crate::values::task::TaskInfo;
 use crate::values::words::{hinted, some_of};
+
+const HEADING: &str = "task_id";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -81,18 +83,18 @@ impl Dataset {
     }
 }
 
-/// The ids in a file, with their lines: JSON ids, whole rows, `{"task_ids": [...]}`, or plain text.
+/// The ids in a file, with their lines: JSON ids, whole rows, `{"task_ids": [...]}`, a table, or plain text.
 fn split_ids(path: &Path) -> Result<Vec<(String, usize)>> {
     let mut file = RowFile::open(path)?;
     if !file.holds_json()? {
         let text = file.text()?;
         // JSON under a comment or a fence gets JSON's error.
-        if !text.lines().any(|line| line.starts_with(['{', '['])) {
+        if !text.lines().any(|line| line.starts_with(['{', '['])) && !is_table(&text) {
             return Ok(plain_ids(&text));
         }
     }
     let mut ids = Vec::new();
-    for row in file.rows()? {
+    for row in file.rows_or_table(HEADING)? {
         let input::Row { value, span } = row?;
         let listed = ids_in(&value).map_err(|cause| BadInput::at(path.display(), span.line, cause))?;
         ids.extend(listed.into_iter().map(|id| (id, span.line)));
@@ -112,11 +114,20 @@ fn ids_in(row: &Value) -> Result<Vec<String>> {
 
 /// Ids on lines of their own or between commas. `#` begins a comment, and `task_id` is a heading.
 fn plain_ids(text: &str) -> Vec<(String, usize)> {
-    let mut ids = Vec::new();
-    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with('#')) {
-        let words = line.split([',', ';', '\t', '\r']).map(|word| word.trim().trim_matches('"'));
-        let is_id = |word: &&str| !word.is_empty() && !word.eq_ignore_ascii_case("task_id");
-        ids.extend(words.filter(is_id).map(|id| (id.to_owned(), number)));
-    }
-    ids
+    words(text).filter(|(word, _)| !is_same_key(word, HEADING)).map(|(id, line)| (id.to_owned(), line)).collect()
+}
+
+/// Whether the heading has a title above it or other headings beside it, which must not be taken for ids.
+fn is_table(text: &str) -> bool {
+    let heading = words(text).find(|(word, _)| is_same_key(word, HEADING));
+    heading.is_some_and(|(_, at)| {
+        words(text).take_while(|(_, line)| *line <= at).count() > 1 && words(text).any(|(_, line)| line > at)
+    })
+}
+
+/// Each with its line.
+fn words(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with('#'));
+    let words = lines.flat_map(|(line, number)| line.split([',', ';', '\t', '\r']).map(move |word| (word, number)));
+    words.map(|(word, number)| (word.trim().trim_matches('"'), number)).filter(|(word, _)| !word.is_empty())
 }

@@ -92,8 +92,11 @@ fn describe(record: &Record) -> String {
 fn advise(record: &Record, out: &Path) {
     let (published, out) = (out.join(PUBLISHED), out.display());
     let mut advice = format!("wrote {} to {out}\nnext: reviewbox run --dataset {out}", count(record.tasks, "task"));
-    if let Some(first) = record.reviews.iter().min_by_key(|path| path.len()) {
-        advice += &format!(" [--reviews {out}/{first}]\n      reviewbox report {}", published.display());
+    if let Some(first) = record.reviews.iter().min_by_key(|path| path.matches('/').count()) {
+        advice += &format!(
+            "\n      reviewbox run --dataset {out} --reviews {out}/{first}\n      reviewbox report {}",
+            published.display()
+        );
     }
     terminal::note(advice);
 }

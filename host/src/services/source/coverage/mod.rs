@@ -56,11 +56,6 @@ impl CommentedLines {
     }
 }
 
-/// The changed files that add code which a context's text lacks.
-pub fn files_left_out(diff: &str, text: &str) -> Vec<String> {
-    files_lacking(&Diff::parse(diff), LineKind::Added, text)
-}
-
 /// The changed files with lines of this kind which a context's text lacks.
 pub fn files_lacking(diff: &Diff, kind: LineKind, text: &str) -> Vec<String> {
     let shown: HashSet<&str> = text.lines().map(|line| split_gutter(line).1).collect();
