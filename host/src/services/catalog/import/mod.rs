@@ -1,16 +1,19 @@
 //! Writes another benchmark in our layout.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod record;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use futures_util::{StreamExt, stream};
 use reviewbox_sdk::Diff;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::task::spawn_blocking;
 
+pub use self::record::Record;
+use self::record::unedited;
 use super::benchmark::{Benchmark, Pinned};
 use super::changes::{Changes, Found};
 use crate::services::source::SourceSpec;
@@ -18,13 +21,10 @@ use crate::storage::dataset::draft::Draft;
 use crate::storage::dataset::native::{Change, Native, NativeTask, Published};
 use crate::storage::dataset::{language, shipped};
 use crate::storage::files;
-use crate::storage::folder::FORMAT;
 use crate::values::digest::Digest;
 use crate::values::progress::Progress;
-use crate::values::review::Standing;
 use crate::values::words::{count, hinted, one_line, some_of};
 
-const RECORD: &str = "import.json";
 const FETCHES_AT_ONCE: usize = 4;
 /// The judge whose reading of the tools' comments gets the short path `reviews/TOOL.jsonl`.
 const MAIN_JUDGE: &str = "openai_gpt-5.2";
@@ -32,31 +32,6 @@ const MAIN_JUDGE: &str = "openai_gpt-5.2";
 pub enum Source {
     Folder(PathBuf),
     Pinned(Pinned),
-}
-
-/// `import.json`.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Record {
-    pub format: u32,
-    pub benchmark: String,
-    pub title: String,
-    pub url: String,
-    /// None when it was read from a folder.
-    pub commit: Option<String>,
-    pub licence: String,
-    pub credit: String,
-    pub tasks: usize,
-    pub clean_tasks: usize,
-    pub expected_comments: usize,
-    pub optional_comments: usize,
-    pub wrong_comments: usize,
-    /// The files for `--reviews`, from the dataset's folder.
-    pub reviews: Vec<String>,
-    /// Why a task's diff could not be had, by its id.
-    pub left_out: BTreeMap<String, String>,
-    task_ids: BTreeSet<String>,
-    /// Of all other files, so that a later import can tell whether they were edited.
-    files_digest: Option<Digest>,
 }
 
 /// An import that is written, but not yet in its place.
@@ -203,43 +178,9 @@ impl Import {
         let lost: Vec<_> = earlier.task_ids.difference(&self.record.task_ids).collect();
         let error = || anyhow!("{} has tasks that this import lacks ({})", self.out.display(), some_of(&lost));
         ensure!(lost.is_empty(), choose_another(error()));
-        self.record.files_digest = Some(files_digest(&self.draft.root)?);
-        files::write_json(&self.draft.root.join(RECORD), &self.record)?;
+        self.record.save(&self.draft.root)?;
         self.draft.publish()?;
         Ok(self.record)
-    }
-}
-
-impl Record {
-    fn of(benchmark: &Benchmark, commit: Option<String>) -> Self {
-        Self {
-            format: FORMAT,
-            benchmark: benchmark.name.into(),
-            title: benchmark.title.into(),
-            url: benchmark.url(),
-            commit,
-            licence: benchmark.licence.into(),
-            credit: benchmark.credit.into(),
-            ..Self::default()
-        }
-    }
-
-    fn count(&mut self, task: &NativeTask) {
-        self.task_ids.insert(task.id.clone());
-        self.tasks += 1;
-        self.clean_tasks += usize::from(task.clean);
-        for (comment, _) in &task.comments {
-            *match comment.standing {
-                Standing::Expected => &mut self.expected_comments,
-                Standing::Optional => &mut self.optional_comments,
-                Standing::Wrong => &mut self.wrong_comments,
-            } += 1;
-        }
-    }
-
-    pub fn attribution(&self) -> String {
-        let commit = self.commit.as_ref().map(|commit| format!(" at {commit:.7}")).unwrap_or_default();
-        format!("{} ({}{commit}), {} licence. {}.", self.title, self.url, self.licence, self.credit)
     }
 }
 
@@ -258,21 +199,6 @@ fn check_ids(tasks: &[NativeTask]) -> Result<()> {
     let mut seen = BTreeSet::new();
     let twice = tasks.iter().find(|task| !seen.insert(task.id.to_lowercase()));
     twice.map_or(Ok(()), |task| Err(anyhow!("it has the task {} twice", task.id)))
-}
-
-/// The earlier import in a folder, or None if that is empty. Anything else there must not be replaced.
-fn unedited(out: &Path) -> Result<Option<Record>> {
-    if files::list(out)?.is_empty() {
-        return Ok(None);
-    }
-    let record: Option<Record> = files::read_json_if_present(&out.join(RECORD))?;
-    let record = record.with_context(|| format!("{} is not empty", out.display()))?;
-    ensure!(record.files_digest == Some(files_digest(out)?), "{} was edited after it was imported", out.display());
-    Ok(Some(record))
-}
-
-fn files_digest(root: &Path) -> Result<Digest> {
-    files::digest_all(root, files::list(root)?, |path| path == root.join(RECORD))
 }
 
 fn choose_another(error: anyhow::Error) -> anyhow::Error {
