@@ -243,7 +243,6 @@ fn a_split_is_read_in_each_of_its_shapes() {
     let scratch = two_tasks();
     for split in [
         br#"{"task_ids": [2]}"#.to_vec(),
-        b"sep=;\r\nThe hard ones\r\n\r\nNote;Task Id\r\nslow, flaky;2\r\n".to_vec(),
         utf16(&format!("{:#}", json!([row("2", 2)]))),
         br#"["2", 2]"#.to_vec(),
         "\u{feff}# the hard ones\r\n\r\n 2 \r\n".into(),
@@ -252,6 +251,8 @@ fn a_split_is_read_in_each_of_its_shapes() {
         assert_eq!(chosen(&scratch, "--split hard"), json!(["2"]), "{}", String::from_utf8_lossy(&split));
     }
     assert_eq!(chosen(&scratch, "--split data/evals/hard.json --task-ids 2"), json!(["2"]));
+    scratch.write("hard.csv", "sep=;\r\nThe hard ones\r\n\r\nNote;Task Id\r\nslow, flaky;2\r\n");
+    assert_eq!(chosen(&scratch, "--split hard.csv"), json!(["2"]));
     assert_eq!(chosen(&scratch, "--max-prs 1"), json!(["shop__1"]));
 }
 

@@ -83,7 +83,10 @@ impl Http {
                 wait_for_rate_limit(self.host, pause).await?;
             }
             let outage = match self.send(url, media_type, largest).await {
-                Err(error) => Outage { cause: one_line(&error.into()), server_error: false },
+                Err(error) => match net::set_up_advice(&error) {
+                    Some(advice) => return Err(hinted(error, advice)),
+                    None => Outage { cause: one_line(&error.into()), server_error: false },
+                },
                 Ok((status, headers, body)) if status.is_success() => {
                     (self.pause, self.failing) = (patience::until_reset(&headers), 0);
                     let next_page = net::next_page(&headers).map(str::to_owned);
