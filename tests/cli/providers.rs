@@ -1,6 +1,7 @@
 //! Choosing models, and what goes to each provider.
 
 mod cost;
+mod dialects;
 mod reach;
 mod recorded;
 mod set_up;

@@ -116,4 +116,9 @@ fn a_private_authority_is_named_as_the_cause_and_can_be_trusted() {
     trusting("absent.pem").exits(2).says("absent.pem");
     trusting("ca.pem").exits(0);
     assert_eq!(the_record(&scratch)["status"], "scored");
+
+    if cfg!(target_os = "linux") {
+        let mut command = scratch.command(&format!("{ONE_TASK} --model openai/another"));
+        Output::of(command.env("OPENAI_BASE_URL", &address).env("SSL_CERT_FILE", "ca.pem")).exits(0);
+    }
 }

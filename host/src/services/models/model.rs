@@ -213,3 +213,15 @@ impl Shared {
         lock(&self.learnt.said).insert(kind)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wait_grows_with_the_limit_on_output() {
+        let waits =
+            [4000, ROOM, 128_000, u64::MAX].map(|limit| Patience { retries: 0, timeout: None }.timeout_for(limit));
+        assert_eq!(waits.map(|wait| wait.as_secs()), [600, 900, 3600, 3600]);
+    }
+}
