@@ -97,8 +97,9 @@ pub fn read(body: &Value) -> Result<Completion, String> {
     let finish = match (body["status"].as_str(), body["incomplete_details"]["reason"].as_str()) {
         (Some("incomplete"), Some("content_filter")) => Finish::Filtered,
         (Some("incomplete"), _) => Finish::Length,
-        (Some("completed") | None, _) => Finish::Stop,
-        (Some(status), _) => Finish::BrokenOff(status.into()),
+        (Some("completed" | "complete") | None, _) => Finish::Stop,
+        (Some(status @ ("failed" | "cancelled" | "queued" | "in_progress")), _) => Finish::BrokenOff(status.into()),
+        (Some(_), _) => Finish::Unknown,
     };
     let count = |pointer: &str| body["usage"].pointer(pointer).and_then(Value::as_u64);
     let counts = Counts {
