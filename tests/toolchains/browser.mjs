@@ -59,8 +59,8 @@ onPage("the tasks filter and sort", "page.html", async (page, texts) => {
 
 onPage("a task opens by keyboard, with remarks at their line", "page.html", async (page, texts) => {
   await page.keyboard.press("/");
-  await page.keyboard.type("__012");
-  for (let presses = 0; presses < 12 && !(await page.locator("#tasks a:focus").count()); presses++) {
+  await page.keyboard.type("__01");
+  for (let presses = 0; presses < 14 && !(await page.locator("#open-private__012:focus").count()); presses++) {
     await page.keyboard.press("Tab");
   }
   await page.keyboard.press("Enter");
@@ -78,7 +78,7 @@ onPage("a task opens by keyboard, with remarks at their line", "page.html", asyn
   await page.waitForSelector("h1:text-is('Title of private__013')");
   await page.keyboard.press("Escape");
   await page.waitForSelector("#leaderboard");
-  assert.equal(await page.inputValue("#search"), "__012");
+  assert.equal(await page.inputValue("#search"), "__01");
 });
 
 onPage("steps follow the list's filter, order and entry, and keep the focus", "page.html", async (page, texts) => {

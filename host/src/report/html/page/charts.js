@@ -18,7 +18,7 @@ const NOTICEABLE_MS = 100;
 const PLOT = { width: 520, height: 300, left: 60, right: 22, top: 14, bottom: 44 };
 
 /** @param {View} view */
-export function charts({ entries, protocol }) {
+export function charts({ board, entries, protocol }) {
   const share = { format: percent, tick: (/** @type {number} */ value) => `${Number((value * 100).toPrecision(6))}%` };
   /** @type {Record<"detected" | "fabricated" | "precision" | "recall" | "score" | "cost" | "latency" | "issues", Measure>} */
   const { detected, fabricated, precision, recall, score, cost, latency, issues } = {
@@ -57,7 +57,8 @@ export function charts({ entries, protocol }) {
           issues,
           score,
         );
-  const accuracy = entries.some((entry) => fabricated.value(entry) !== null)
+  const showsFabrication = board.judge_detects_fabrication && entries.some((entry) => fabricated.value(entry) !== null);
+  const accuracy = showsFabrication
     ? scatter("Detection against fabrication", "Up and to the left is better.", entries, fabricated, detected)
     : scatter("Recall against precision", "Up and to the right is better.", entries, precision, recall);
   return el("div", { class: "pair" }, accuracy, spent);

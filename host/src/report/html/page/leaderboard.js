@@ -63,7 +63,7 @@ export function leaderboard({ board, entries, protocol, rankedBy }) {
       ...figure("Detected", (entry) => entry[protocol].detection_rate, percent),
       help: "The share of a task's comments that the review caught",
     },
-    any((entry) => entry[protocol].fabrication_rate !== null) && {
+    any((entry) => board.judge_detects_fabrication && entry[protocol].fabrication_rate !== null) && {
       ...figure("Fabricated", (entry) => entry[protocol].fabrication_rate, percent, true),
       help: "The share of a review's issues that are wrong about the code",
     },

@@ -70,6 +70,7 @@ export interface Leaderboard {
   source: boolean;
   embedder: { name: string };
   judge: string;
+  judge_detects_fabrication: boolean;
   access: string;
   entries: string[];
   differs: { condition: string }[];
