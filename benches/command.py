@@ -26,7 +26,7 @@ def write_dataset(folder: Path) -> None:
     for number in range(TASKS):
         task = f"bench__{number}"
         rows.append(json.dumps({"task_id": task, "diff_patch": DIFF.format(number + 4)}))
-        comment = {"comment_id": "c1", "body": "Why so many?", "file": "app.py", "line": 1}
+        comment = {"comment_id": "c1", "body": "Why so many?", "is_initiating_comment": True}
         (folder / "annotations" / f"{task}_human.json").write_text(json.dumps({"comments": [comment]}))
         for side, retries in (("base", 3), ("head", number + 4)):
             (folder / "sources" / task / side).mkdir(parents=True)

@@ -3,6 +3,7 @@
 //! Each [`Dialect`] has a file that turns its request into a [`Conversation`], and a chat completion
 //! into its reply. The call goes down the record's [`Line`], as a component's does. A stream is a
 //! whole reply played out, so what is metered and recorded is the same with it or without.
+#![cfg(target_os = "linux")]
 
 mod chat;
 mod connections;

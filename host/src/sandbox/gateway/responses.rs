@@ -118,7 +118,9 @@ fn reply(asked: &Value, completion: &Value, number: u64) -> Value {
         "content_filter" => Some("content_filter"),
         _ => None,
     };
-    let detail = |group: &str, name: &str| json!({name: usage[group][name].as_u64().unwrap_or(0)});
+    let details = |group: &str, names: &[&str]| -> Value {
+        names.iter().map(|name| (*name, usage[group][name].as_u64().unwrap_or(0))).collect()
+    };
     json!({
         "id": format!("resp_{number}"),
         "object": "response",
@@ -133,9 +135,9 @@ fn reply(asked: &Value, completion: &Value, number: u64) -> Value {
         "tools": [],
         "usage": {
             "input_tokens": usage["prompt_tokens"],
-            "input_tokens_details": detail("prompt_tokens_details", "cached_tokens"),
+            "input_tokens_details": details("prompt_tokens_details", &["cached_tokens", "cache_write_tokens"]),
             "output_tokens": usage["completion_tokens"],
-            "output_tokens_details": detail("completion_tokens_details", "reasoning_tokens"),
+            "output_tokens_details": details("completion_tokens_details", &["reasoning_tokens"]),
             "total_tokens": usage["total_tokens"],
         },
     })
