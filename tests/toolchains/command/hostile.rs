@@ -92,7 +92,10 @@ fn a_mount_that_would_reveal_something_is_refused() {
         Output::of(command.env("DOCKER_CONFIG", scratch.path("keys/docker"))).exits(2).says(cause);
     }
     // Its own folder is a mount too, and this run's folder does not exist yet.
-    scratch.run("run --reviewer acme/reviewer.toml --out acme/new/run").exits(2).says("this run's own files");
+    scratch
+        .run("run --reviewer acme/reviewer.toml --embedder lexical --out acme/new/run")
+        .exits(2)
+        .says("this run's own files");
     assert!(records(&scratch).is_empty());
 }
 
