@@ -2,8 +2,8 @@
 
     python benches/command.py target/release/reviewbox
 
-It runs a command that only writes an empty review, a record at a time, beside the built-in reviewer
-`generic` under the same judge. Exits with 1 when a record of the command takes 50 ms longer or more.
+It runs a command that only writes an empty review, a record at a time, beside the same empty
+reviews from a file. Exits with 1 when a record of the command takes 50 ms longer or more.
 """
 
 import json
@@ -35,7 +35,7 @@ def write_dataset(folder: Path) -> None:
 
 
 def ms_per_record(reviewbox: Path, folder: Path, flags: str) -> float:
-    command = [reviewbox, "--quiet", "run", "--dataset", "data", "--context", "diff", "--embedder", "lexical"]
+    command = [reviewbox, "--quiet", "run", "--dataset", "data", "--embedder", "lexical"]
     times = []
     for _ in range(TRIES):
         with tempfile.TemporaryDirectory() as out:
@@ -55,12 +55,14 @@ def main() -> int:
         write_dataset(folder / "data")
         (folder / "empty").mkdir()
         (folder / "empty/reviewer.toml").write_text("""command = ["sh", "-c", "echo [] > $RB_OUT"]""")
-        component = ms_per_record(reviewbox, folder, "--reviewer generic")
+        reviews = (json.dumps({"task_id": f"bench__{number}", "issues": []}) for number in range(TASKS))
+        (folder / "reviews.jsonl").write_text("\n".join(reviews))
+        given = ms_per_record(reviewbox, folder, "--reviews reviews.jsonl")
         command = ms_per_record(reviewbox, folder, "--reviewer empty/reviewer.toml")
         checkout = ms_per_record(reviewbox, folder, "--reviewer empty/reviewer.toml --allow source")
-    print(f"ms a record, median of {TRIES} runs of {TASKS}: component {component:.1f}, command {command:.1f},")
-    print(f"command with a checkout of one file {checkout:.1f}. The sandbox adds {command - component:.1f}.")
-    return 0 if command - component < TARGET_MS else 1
+    print(f"ms a record, median of {TRIES} runs of {TASKS}: from a file {given:.1f}, command {command:.1f},")
+    print(f"command with a checkout of one file {checkout:.1f}. The sandbox adds {command - given:.1f}.")
+    return 0 if command - given < TARGET_MS else 1
 
 
 if __name__ == "__main__":
