@@ -35,7 +35,7 @@ def write_dataset(folder: Path) -> None:
 
 
 def ms_per_record(reviewbox: Path, folder: Path, flags: str) -> float:
-    command = [reviewbox, "--quiet", "run", "--dataset", "data", "--embedder", "lexical"]
+    command = [str(reviewbox), "--quiet", "run", "--dataset", "data", "--embedder", "lexical"]
     times = []
     for _ in range(TRIES):
         with tempfile.TemporaryDirectory() as out:
