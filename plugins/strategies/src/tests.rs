@@ -66,6 +66,48 @@ fn each_strategy_shows_its_own_layers() {
 }
 
 #[test]
+fn related_follows_links_a_second_step_and_no_further() {
+    let files = [
+        ("shop/mail.py", "def send(total):\n    return render(total)\n", "send"),
+        ("shop/page.py", "def render(total):\n    return escape(total)\n", "render"),
+        ("shop/html.py", "def escape(text):\n    return text\n", "escape"),
+        ("web/route.py", "def post(request):\n    checkout(request.cart)\n", "post"),
+    ];
+    let pull_request = files.into_iter().fold(pull_request(), |pull_request, (path, text, name)| {
+        let symbol = Symbol::new(SymbolKind::Function, name, "", 1..=2);
+        pull_request.with_file(Revision::Head, path, text).with_outline(Revision::Head, path, [symbol])
+    });
+    let text = related::build(&pull_request, None).unwrap();
+    let shown = files.map(|(path, ..)| text.contains(path));
+    assert_eq!(shown, [true, true, false, true], "{text}");
+}
+
+#[test]
+fn related_shows_a_changed_methods_constructor_before_its_other_neighbours() {
+    let diff = "--- a/till.py\n+++ b/till.py\n@@ -47 +47 @@\n-        return 0\n+        return self.cents\n";
+    let long = "        self.log = 'something that takes up room'\n".repeat(41);
+    let head = format!(
+        "class Till:\n    def __init__(self):\n        self.cents = None\n    def audit(self):\n{long}    \
+         def total(self):\n        return self.cents\n"
+    );
+    let mut symbols = vec![Symbol::new(SymbolKind::Class, "Till", "class Till", 1..=47)];
+    for (name, lines) in [("__init__", 2..=3), ("audit", 4..=45), ("total", 46..=47)] {
+        symbols.push(Symbol::new(SymbolKind::Function, name, "", lines));
+        symbols.last_mut().unwrap().depth = 1;
+    }
+    let pull_request = PullRequest::new(diff).with_file(Revision::Head, "till.py", head).with_outline(
+        Revision::Head,
+        "till.py",
+        symbols,
+    );
+    let shown = |budget| {
+        let text = related::build(&pull_request, Some(budget)).unwrap();
+        ["self.cents = None", "def audit"].map(|code| text.contains(code))
+    };
+    assert_eq!([shown(200), shown(2000)], [[true, false], [true, true]]);
+}
+
+#[test]
 fn an_import_of_a_renamed_file_by_its_old_name_is_shown() {
     let diff = "diff --git a/dues.py b/fees.py\nsimilarity index 100%\nrename from dues.py\nrename to fees.py\n";
     let renamed = PullRequest::new(diff).with_file(Revision::Head, "fees.py", "").with_file(

@@ -55,6 +55,11 @@ impl<'a> SourceFile<'a> {
         self.rows.last().map_or(0, |row| row.at.after(row.kind).new.saturating_sub(1))
     }
 
+    /// The text of these lines.
+    pub fn lines(&self, lines: RangeInclusive<u32>) -> impl Iterator<Item = &str> {
+        self.rows(lines).iter().filter(|row| row.kind != LineKind::Removed).map(|row| &*row.text)
+    }
+
     /// Its outline, which is empty when the host has no grammar for it or finds it too large.
     pub fn symbols(&self) -> &[Symbol] {
         &self.symbols

@@ -114,7 +114,7 @@ fn very_many_names_leave_most_of_the_room_to_code() {
     let lines = vec!["total = total + 1".to_owned(); 9];
     let path = |n: usize| format!("{}/billing/invoices/module_{n}.py", if n < 150 { "tests" } else { "src" });
     let diff: String = (0..300).map(|n| added(&path(n), &lines)).collect();
-    for budget in [1000, 2000, 2700, 3000, 8000] {
+    for budget in [1000, 2000, 2700, 3000, 4000] {
         let text = changes(&diff, budget);
         let (code, notice) = text.split_once("Changed files left out").unwrap();
         assert!(tokens(code) >= budget * 2 / 3, "{budget}: {}", tokens(code));

@@ -10,13 +10,14 @@ mod search;
 use std::collections::{BTreeMap, BTreeSet};
 
 use reviewbox_sdk::pack::{FileKind, SourceFile};
-use reviewbox_sdk::source::{Hit, SymbolKind};
+use reviewbox_sdk::source::{Hit, Symbol, SymbolKind};
 use reviewbox_sdk::{Diff, PullRequest, Result};
 
 use self::code::{DECLARES, declared, has_word, is_code_use, is_import, is_method, is_test};
+pub use self::names::CONSTRUCTORS;
 use self::names::Name;
 use self::search::{folder, search};
-use crate::change::{Change, MOST_LINES, around};
+use crate::change::{Change, MOST_LINES, around, lines};
 
 const MOST_LINKS: usize = 120;
 const MOST_FILES: usize = 60;
@@ -25,7 +26,7 @@ const RARE_USE: usize = 12;
 const FEW_NAMESAKES: usize = 2;
 const MOST_DOUBTFUL: usize = 6;
 
-/// A line that names something in the change.
+/// A line that names something in the change, or in the code that is linked to it.
 pub struct Link {
     pub path: String,
     pub line: u32,
@@ -33,6 +34,9 @@ pub struct Link {
     pub kind: FileKind,
     pub is_in_diff: bool,
 }
+
+/// A function or class from which links are followed further: its file's path, and its first line.
+pub type Place = (String, u32);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Nearness {
@@ -67,7 +71,7 @@ impl<'a> Links<'a> {
         }
         let stale = search(pull_request, names::former_modules(diff), import)?.into_iter().flat_map(|(_, hits)| hits);
         links.stale_imports = stale.filter(|hit| is_import(&hit.text)).collect();
-        links.changed = search(pull_request, names::changed(change), |any| format!(r"\b({any})\b"))?;
+        links.changed = search(pull_request, names::changed(change), whole_word)?;
         Ok(links)
     }
 
@@ -79,7 +83,33 @@ impl<'a> Links<'a> {
 
     /// Lines that use what the change edits or removes, the likeliest first.
     pub fn uses(&self) -> Vec<Link> {
-        let lists = self.changed.iter().map(|(name, hits)| {
+        let stale = self.stale_imports.iter().map(|hit| (Nearness::Imported, hit)).collect();
+        self.ranked(std::iter::once(stale).chain(self.trusted_uses(&self.changed)).collect())
+    }
+
+    /// Lines that use these functions.
+    pub fn callers(&self, places: &[Place]) -> Result<Vec<Link>> {
+        let names = names::first_distinct(self.symbols(places).map(|(file, symbol)| names::called_by(file, symbol)));
+        Ok(self.ranked(self.trusted_uses(&search(self.pull_request, names, whole_word)?)))
+    }
+
+    /// Lines that declare what these functions use.
+    pub fn callees(&self, places: &[Place]) -> Result<Vec<Link>> {
+        let bodies = self.symbols(places).flat_map(|(file, symbol)| {
+            file.lines(lines(symbol)).filter(|text| declared(text).is_none()).map(|text| (file.path(), text))
+        });
+        self.declarations(names::used_in(bodies))
+    }
+
+    fn symbols<'s>(&'s self, places: &'s [Place]) -> impl Iterator<Item = (&'s SourceFile<'s>, &'s Symbol)> {
+        places.iter().filter_map(|(path, line)| {
+            let file = self.file_if_read(path)?;
+            Some((file, file.symbol_at(*line)?))
+        })
+    }
+
+    fn trusted_uses<'h>(&self, found: &'h [(Name, Vec<Hit>)]) -> Vec<Vec<(Nearness, &'h Hit)>> {
+        let lists = found.iter().map(|(name, hits)| {
             let declares = |hit: &Hit| declared(&hit.text) == Some(name.word);
             let namesakes = hits.iter().filter(|hit| hit.path != name.path && declares(hit)).count();
             let is_rare = files_in(hits) <= RARE_USE && namesakes == 0;
@@ -96,18 +126,21 @@ impl<'a> Links<'a> {
             }
             near
         });
-        let stale = self.stale_imports.iter().map(|hit| (Nearness::Imported, hit)).collect();
-        self.ranked(std::iter::once(stale).chain(lists).collect())
+        lists.collect()
     }
 
     /// Lines that declare what the added lines use, the likeliest first.
     pub fn definitions(&self) -> Result<Vec<Link>> {
+        self.declarations(names::used(self.change))
+    }
+
+    fn declarations(&self, names: Vec<Name>) -> Result<Vec<Link>> {
         let keywords = DECLARES.join("|");
         let pattern = |any: &str| {
             let method = format!(r"^\s+([a-zA-Z_<>,.?\[\]]+ +)*({any})\(.*\{{\s*$");
             format!(r"\b({keywords}) +(\([^)]*\) *)?({any})\b|^({any}) *[:=]|{method}")
         };
-        let found = search(self.pull_request, names::used(self.change), pattern)?;
+        let found = search(self.pull_request, names, pattern)?;
         let lists = found.iter().map(|(name, hits)| {
             let declares = |hit: &&Hit| declared(&hit.text) == Some(name.word) || is_method(&hit.text, name.word);
             let hits = hits.iter().filter(declares).filter(|hit| FileKind::of(&hit.path) == FileKind::Source);
@@ -151,21 +184,21 @@ impl<'a> Links<'a> {
 
     /// A file that a link names. None when it can't be used, or too many have been read.
     pub fn file(&mut self, path: &str) -> Result<Option<&SourceFile<'a>>> {
-        if let Some(changed) = self.change.files.iter().find(|file| file.path() == path) {
-            return Ok(Some(changed));
-        }
         let lines: u32 = self.files.values().flatten().map(SourceFile::line_count).sum();
-        if !self.files.contains_key(path) && self.files.len() < MOST_FILES && lines < MOST_LINES {
+        let is_known = self.files.contains_key(path) || self.file_if_read(path).is_some();
+        if !is_known && self.files.len() < MOST_FILES && lines < MOST_LINES {
             self.files.insert(path.to_owned(), SourceFile::read(self.pull_request, self.diff, path)?);
         }
-        Ok(self.files.get(path).and_then(Option::as_ref))
+        Ok(self.file_if_read(path))
+    }
+
+    fn file_if_read(&self, path: &str) -> Option<&SourceFile<'a>> {
+        self.change.files.iter().find(|file| file.path() == path).or_else(|| self.files.get(path)?.as_ref())
     }
 
     /// Whether the file that uses `name` has an import that seems to lead to `path`.
     fn imports(&self, name: &Name, path: &str) -> bool {
-        let (Some(user), Some(module)) =
-            (self.change.files.iter().find(|file| file.path() == name.path), names::module(path))
-        else {
+        let (Some(user), Some(module)) = (self.file_if_read(name.path), names::module(path)) else {
             return false;
         };
         let mut imports = user.symbols().iter().filter(|symbol| symbol.kind == SymbolKind::Import);
@@ -200,6 +233,10 @@ impl<'a> Links<'a> {
         let file = self.change.diffs.iter().find(|file| file.path() == hit.path);
         file.is_some_and(|file| file.hunks.iter().any(|hunk| hunk.new_range().contains(&hit.line)))
     }
+}
+
+fn whole_word(any: &str) -> String {
+    format!(r"\b({any})\b")
 }
 
 fn nearness(changed: &str, other: &str, is_imported: bool) -> Nearness {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use reviewbox_sdk::diff::{Diff, FileDiff, LineKind, Status};
 use reviewbox_sdk::pack::{FileKind, SourceFile};
+use reviewbox_sdk::source::Symbol;
 
 use super::code::{declared, is_comment, is_word, words};
 use crate::change::{Change, around};
@@ -14,13 +15,13 @@ const MOST_BYTES: usize = 1100;
 /// Enough for the lines that any budget shows.
 const MOST_LINES: usize = 20_000;
 
-const CONSTRUCTORS: [&str; 5] = ["__init__", "__post_init__", "constructor", "new", "default"];
+pub const CONSTRUCTORS: [&str; 5] = ["__init__", "__post_init__", "constructor", "new", "default"];
 const KEYWORDS: [&str; 24] = [
     "and", "assert", "async", "await", "catch", "elif", "for", "func", "function", "import", "main", "match", "not",
     "require", "return", "super", "switch", "this", "typeof", "while", "False", "None", "Self", "True",
 ];
 
-/// A name, and the changed file that declares or uses it.
+/// A name, and the file that declares or uses it.
 pub struct Name<'a> {
     pub word: &'a str,
     pub path: &'a str,
@@ -37,30 +38,32 @@ pub fn changed<'a>(change: &'a Change) -> Vec<Name<'a>> {
 }
 
 fn edited<'a>(file: &'a SourceFile) -> impl Iterator<Item = Name<'a>> {
-    file.changed_symbols().into_iter().map(|symbol| {
-        // Callers name the class of a constructor, and the function around a closure.
-        let is_unnamed = CONSTRUCTORS.contains(&&*symbol.name) || symbol.name.starts_with("__");
-        let outer = around(file, symbol).next();
-        let named = outer.filter(|outer| is_unnamed || outer.kind == symbol.kind).unwrap_or(symbol);
-        Name { word: &named.name, path: file.path() }
-    })
+    file.changed_symbols().into_iter().map(|symbol| called_by(file, symbol))
+}
+
+/// Callers name the class of a constructor, and the function around a closure.
+pub fn called_by<'a>(file: &'a SourceFile, symbol: &'a Symbol) -> Name<'a> {
+    let is_unnamed = CONSTRUCTORS.contains(&&*symbol.name) || symbol.name.starts_with("__");
+    let outer = around(file, symbol).next();
+    let named = outer.filter(|outer| is_unnamed || outer.kind == symbol.kind).unwrap_or(symbol);
+    Name { word: &named.name, path: file.path() }
 }
 
 /// What the added lines call, and the types and constants that they name.
 pub fn used<'a>(change: &'a Change) -> Vec<Name<'a>> {
-    let lines =
-        || sources(change).flat_map(FileDiff::added_lines).take(MOST_LINES).filter(|line| !is_comment(line.text));
-    let called = lines().flat_map(|line| {
-        let before_brackets = line.text.split_inclusive('(').filter_map(|part| part.strip_suffix('('));
-        before_brackets
-            .filter_map(|part| part.rsplit(|c| !is_word(c)).next())
-            .map(move |word| Name { word, path: line.path })
+    used_in(sources(change).flat_map(FileDiff::added_lines).map(|line| (line.path, line.text)))
+}
+
+/// The same for any lines, each with its file's path.
+pub fn used_in<'a>(lines: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<Name<'a>> {
+    let lines: Vec<_> = lines.take(MOST_LINES).filter(|(_, text)| !is_comment(text)).collect();
+    let called = lines.iter().flat_map(|&(path, text)| {
+        let before_brackets = text.split_inclusive('(').filter_map(|part| part.strip_suffix('('));
+        before_brackets.filter_map(|part| part.rsplit(|c| !is_word(c)).next()).map(move |word| Name { word, path })
     });
-    let capitalised = lines().flat_map(|line| {
-        let outside_strings = line.text.split(['"', '\'']).step_by(2).flat_map(words);
-        outside_strings
-            .filter(|word| word.starts_with(char::is_uppercase))
-            .map(move |word| Name { word, path: line.path })
+    let capitalised = lines.iter().flat_map(|&(path, text)| {
+        let outside_strings = text.split(['"', '\'']).step_by(2).flat_map(words);
+        outside_strings.filter(|word| word.starts_with(char::is_uppercase)).map(move |word| Name { word, path })
     });
     first_distinct(called.chain(capitalised))
 }
@@ -69,7 +72,7 @@ fn sources<'a>(change: &'a Change) -> impl Iterator<Item = &'a FileDiff<'a>> {
     change.diffs.iter().copied().filter(|file| FileKind::of(file.path()) == FileKind::Source)
 }
 
-fn first_distinct<'a>(names: impl Iterator<Item = Name<'a>>) -> Vec<Name<'a>> {
+pub fn first_distinct<'a>(names: impl Iterator<Item = Name<'a>>) -> Vec<Name<'a>> {
     let (mut seen, mut bytes) = (BTreeSet::new(), 0);
     let is_telling = |word: &str| {
         (3..=80).contains(&word.len())
