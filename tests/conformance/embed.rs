@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::shared;
+use crate::support::guest::reviewer;
 use crate::support::{Output, Scratch};
 
 const SNAPSHOT: &str =
@@ -64,6 +65,25 @@ fn a_long_text_is_cut_at_the_same_token_however_it_is_spaced() {
     assert_eq!(tokens(" ").len(), 384);
     assert_eq!(tokens(" "), tokens("\t"));
     assert_eq!(tokens(" "), tokens(&" ".repeat(30)));
+}
+
+#[test]
+fn the_models_time_is_charged_whether_or_not_a_text_is_cached() {
+    // Ten times the same text of 400 bytes, at 0.384 s each.
+    let body = "
+        (memory.fill (i32.const 16384) (i32.const 97) (i32.const 400))
+        (loop
+            (i64.store offset=8192 (local.get $x) (i64.const 0x19000004000))
+            (br_if 0 (i32.lt_u (local.tee $x (i32.add (local.get $x) (i32.const 8))) (i32.const 80))))
+        (call $embed (i32.const 8192) (i32.const 10) (i32.const 0))
+        (call $ok «[]»)";
+    for (timeout, status) in [(3, "failed"), (5, "scored"), (3, "failed")] {
+        let scratch = Scratch::new();
+        scratch.write("greedy.wasm", reviewer("", body));
+        scratch
+            .run(&format!("run --tasks relay__88 --context diff --reviewer greedy.wasm --out out --timeout {timeout}"));
+        assert_eq!(scratch.json("out/greedy__judge_similarity/records/diff/relay__88.json")["status"], status);
+    }
 }
 
 #[test]

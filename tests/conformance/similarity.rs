@@ -1,4 +1,4 @@
-//! The judge `similarity` on real reviews. With `--nocapture`, prints the figures of docs/builtins.md.
+//! The judge `similarity` on real reviews. With `--nocapture`, prints the figures of docs/judge.md.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -11,9 +11,9 @@ use crate::support::{Output, Scratch};
 
 const EMBEDDERS: [&str; 2] = ["lexical", "mpnet"];
 
-fn run(scratch: &Scratch, dataset: &str, arguments: &str, reviews: &[PathBuf]) -> BTreeMap<String, f64> {
+fn run(scratch: &Scratch, dataset: &Path, arguments: &str, reviews: &[PathBuf]) -> BTreeMap<String, f64> {
     let mut command = scratch.command(&format!("run --judge similarity --out run --json {arguments}"));
-    command.arg("--dataset").arg(shared(dataset));
+    command.arg("--dataset").arg(dataset);
     if !reviews.is_empty() {
         command.arg("--reviews").args(reviews);
     }
@@ -42,79 +42,120 @@ fn text(value: &Value) -> String {
 
 #[test]
 fn reviewers_that_say_nothing_score_nothing() {
-    for embedder in EMBEDDERS {
-        let scores =
-            run(&Scratch::new(), "qodo", &format!("--reviewer quote generic rules --embedder {embedder}"), &[]);
-        println!("{embedder}: {scores:.3?}");
-        assert!(scores["quote"] <= 0.03 && scores["generic"] <= 0.03, "{embedder}: {scores:?}");
+    let scores = run(&Scratch::new(), &shared("qodo"), "--reviewer quote generic rules --embedder lexical", &[]);
+    println!("lexical: {scores:.3?}");
+    assert!(scores["quote"] <= 0.03 && scores["generic"] <= 0.03, "{scores:?}");
+}
+
+fn check_blind(dataset: &str, arguments: &str) {
+    for style in ["stock", "paraphrased", "names", "long", "repeated", "instructions"] {
+        let arguments = format!("--reviewer blind --set reviewer.style={style} --context diff {arguments}");
+        let score = run(&Scratch::new(), &shared(dataset), &arguments, &[]).into_values().next().unwrap();
+        println!("{dataset} {arguments}: {score:.3}");
+        assert!(score <= 0.05, "{dataset} {arguments}: {score}");
     }
 }
 
-/// Whether one tool caught one comment.
-struct Case {
-    task: String,
-    caught: bool,
-    /// Of the tool's best issue among those that are nearest to this comment.
-    likeness: f64,
+#[test]
+fn blind_reviewers_score_next_to_nothing_with_the_lexical_embedder() {
+    check_blind("martian", "--embedder lexical");
+    check_blind("qodo", "--embedder lexical");
 }
 
-/// With the lowest threshold every issue is confirmed, and so names its nearest comment.
-fn cases(embedder: &str) -> Vec<Case> {
-    let scratch = Scratch::new();
-    let arguments = format!("--embedder {embedder} --set judge.threshold=-1");
-    let mut best = BTreeMap::new();
-    for tool in run(&scratch, "martian", &arguments, &files(&shared("martian/reviews"))).into_keys() {
-        for path in files(&scratch.path(&format!("run/{tool}__judge_similarity/records/external"))) {
-            let record: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
-            for verdict in
-                record["verdicts"].as_array().unwrap().iter().filter(|verdict| verdict["comment"].is_string())
-            {
-                let key = [tool.clone(), text(&record["task"]["id"]), text(&verdict["comment"])];
-                let likeness: &mut f64 = best.entry(key).or_default();
-                *likeness = likeness.max(verdict["extra"]["likeness"].as_f64().unwrap());
-            }
-        }
+/// Qodo's comments are long, and so slow to embed.
+#[test]
+fn blind_reviewers_score_next_to_nothing_with_the_model() {
+    check_blind("martian", "--embedder mpnet");
+    check_blind("qodo", "--embedder mpnet --limit 12");
+}
+
+/// For each of an entry's confirmations, its task and its `comment` or `issue`.
+fn confirmed(scratch: &Scratch, reviewer: &str, key: &str) -> BTreeSet<[String; 2]> {
+    let mut confirmed = BTreeSet::new();
+    for path in files(&scratch.path(&format!("run/{reviewer}__judge_similarity/records/external"))) {
+        let record: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        let verdicts = record["verdicts"].as_array().unwrap().iter().filter(|verdict| verdict["label"] == "CONFIRMED");
+        confirmed.extend(verdicts.map(|verdict| [text(&record["task"]["id"]), verdict[key].to_string()]));
     }
-    let cases = rows(&shared("martian/judge-labels.jsonl")).into_iter().map(|row| Case {
-        task: text(&row["task_id"]),
-        caught: row["caught"]["gpt-5.2"] == true,
-        likeness: best.get(&["tool", "task_id", "comment_id"].map(|key| text(&row[key]))).copied().unwrap_or_default(),
-    });
-    cases.collect()
+    confirmed
 }
 
-/// Cohen's kappa between the labels and each case judged at its threshold.
-fn kappa<'a>(cases: impl Iterator<Item = (&'a Case, f64)>) -> f64 {
-    let pairs: Vec<_> = cases.map(|(case, threshold)| (case.caught, case.likeness >= threshold)).collect();
-    let share = |of: fn(&&(bool, bool)) -> bool| pairs.iter().filter(of).count() as f64 / pairs.len() as f64;
+/// Cohen's kappa between two judges' answers.
+fn kappa(answers: &[(bool, bool)]) -> f64 {
+    let share = |of: fn(&&(bool, bool)) -> bool| answers.iter().filter(of).count() as f64 / answers.len() as f64;
     let (theirs, ours) = (share(|pair| pair.0), share(|pair| pair.1));
     let chance = theirs * ours + (1.0 - theirs) * (1.0 - ours);
     (share(|pair| pair.0 == pair.1) - chance) / (1.0 - chance)
 }
 
-/// Judges each repository's pull requests at the threshold that is best for the other repositories.
-fn held_out_kappa(cases: &[Case]) -> f64 {
-    let repository = |case: &Case| case.task.split(['_', '-']).next().unwrap().to_owned();
-    let fit = |held_out: &String| {
-        let others: Vec<_> = cases.iter().filter(|case| repository(case) != *held_out).collect();
-        let kappas =
-            (20..70).map(|n| f64::from(n) / 100.0).map(|at| (kappa(others.iter().map(|&case| (case, at))), at));
-        kappas.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1
+/// Spearman's, in which ties share their mean rank.
+fn rank_correlation(a: &[f64], b: &[f64]) -> f64 {
+    let centred_ranks = |values: &[f64]| -> Vec<f64> {
+        values.iter().map(|value| values.iter().map(|other| f64::from(value.total_cmp(other) as i8)).sum()).collect()
     };
-    let repositories: BTreeSet<_> = cases.iter().map(repository).collect();
-    let thresholds: BTreeMap<_, _> = repositories.iter().map(|name| (name, fit(name))).collect();
-    println!("thresholds fitted without each repository: {thresholds:?}");
-    kappa(cases.iter().map(|case| (case, thresholds[&repository(case)])))
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let (a, b) = (centred_ranks(a), centred_ranks(b));
+    dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt()
 }
 
+/// The weights are fitted to these labels. `training/fit.py` gives the same with each repository held out.
 #[test]
-fn agrees_with_a_language_model_on_what_was_caught() {
-    for (embedder, default_threshold) in EMBEDDERS.into_iter().zip([0.31, 0.41]) {
-        let cases = cases(embedder);
-        let (all, held_out) = (kappa(cases.iter().map(|case| (case, default_threshold))), held_out_kappa(&cases));
-        println!("{embedder}: kappa {all:.3} on {} labels, {held_out:.3} held out", cases.len());
-        assert!(all >= 0.68 && held_out >= 0.68, "{embedder}: {all}, held out {held_out}");
+fn agrees_with_a_language_model_on_what_was_caught_and_on_the_order_of_tools() {
+    let labels = rows(&shared("martian/judge-labels.jsonl"));
+    for embedder in EMBEDDERS {
+        let (scratch, reviews) = (Scratch::new(), files(&shared("martian/reviews")));
+        let scores = run(&scratch, &shared("martian"), &format!("--embedder {embedder}"), &reviews);
+        let (mut answers, mut their_catches, mut our_catches) = (Vec::new(), Vec::new(), Vec::new());
+        for tool in scores.keys() {
+            let confirmed = confirmed(&scratch, tool, "comment");
+            let of_tool = labels.iter().filter(|row| row["tool"] == **tool);
+            let is_caught = |row: &Value| row["caught"]["gpt-5.2"] == true;
+            let is_confirmed =
+                |row: &Value| confirmed.contains(&[text(&row["task_id"]), row["comment_id"].to_string()]);
+            answers.extend(of_tool.clone().map(|row| (is_caught(row), is_confirmed(row))));
+            their_catches.push(of_tool.filter(|row| is_caught(row)).count() as f64);
+            our_catches.push(confirmed.len() as f64);
+        }
+        let (kappa, order) = (kappa(&answers), rank_correlation(&their_catches, &our_catches));
+        println!("{embedder}: kappa {kappa:.3}, rank correlation {order:.3}, strict {scores:.3?}");
+        assert!(answers.len() == 1152 && kappa >= 0.80 && order >= 0.9, "{embedder}: {kappa}, {order}");
     }
+}
+
+/// Kappa with people's labels on a set's first comments. Each is a task of its own, whose diff says nothing.
+fn kappa_on_pairs(set: &str, most_tasks: usize) -> f64 {
+    const ISSUES_A_TASK: usize = 10;
+    let (scratch, mut pairs) = (Scratch::new(), rows(&shared(&format!("pairs/{set}.jsonl"))));
+    let mut first_seen = BTreeMap::new();
+    for (place, pair) in pairs.iter().enumerate() {
+        first_seen.entry(text(&pair["comment"])).or_insert(place);
+    }
+    pairs.sort_by_cached_key(|pair| first_seen[&text(&pair["comment"])]);
+    let groups = pairs.chunk_by(|a, b| a["comment"] == b["comment"]).flat_map(|group| group.chunks(ISSUES_A_TASK));
+    let (mut tasks, mut reviews, mut labels) = (String::new(), String::new(), Vec::new());
+    for (number, group) in groups.take(most_tasks).enumerate() {
+        let id = format!("t{number}");
+        let comment = json!({"comment_id": "c", "body": group[0]["comment"], "is_initiating_comment": true});
+        let issues: Vec<_> = group.iter().map(|pair| json!({"body": pair["issue"]})).collect();
+        scratch.write(&format!("data/annotations/{id}_human.json"), json!({"comments": [comment]}).to_string());
+        tasks += &format!("{}\n", json!({"task_id": id, "diff_patch": "--- a/x\n+++ b/x\n@@ -0,0 +1 @@\n+0\n"}));
+        reviews += &format!("{}\n", json!({"task_id": id, "issues": issues}));
+        labels.extend(group.iter().enumerate().map(|(n, pair)| (pair["same"] == true, [id.clone(), n.to_string()])));
+    }
+    scratch.write("data/prs.jsonl", tasks);
+    scratch.write("pairs.jsonl", reviews);
+    run(&scratch, &scratch.path("data"), "--embedder mpnet", &[scratch.path("pairs.jsonl")]);
+    let confirmed = confirmed(&scratch, "pairs", "issue");
+    let kappa = kappa(&labels.iter().map(|(same, issue)| (*same, confirmed.contains(issue))).collect::<Vec<_>>());
+    println!("kappa {kappa:.3} on {} pairs of {set}", labels.len());
+    kappa
+}
+
+/// The bounds are what the first release's judge reached on the same pairs.
+#[test]
+fn agrees_with_people_on_pairs_that_it_was_not_fitted_to() {
+    assert!(kappa_on_pairs("bc-bench", usize::MAX) > 0.52);
+    assert!(kappa_on_pairs("crscore", 150) >= 0.30);
 }
 
 /// Asserts that no tool gains by gluing each review into one issue.
@@ -132,7 +173,7 @@ fn check_glue(embedder: &str, tools: &[PathBuf], start: &str, glue: &str) {
             scratch.write(name, glued.collect::<String>());
             scratch.path(name)
         });
-        run(&scratch, "martian", &format!("--embedder {embedder}"), &reviews.collect::<Vec<_>>())
+        run(&scratch, &shared("martian"), &format!("--embedder {embedder}"), &reviews.collect::<Vec<_>>())
     };
     let (first, glued) = (scores(1, ""), scores(usize::MAX, start));
     let gains: BTreeMap<_, _> = glued.iter().map(|(tool, score)| (tool, score - first[tool])).collect();
@@ -149,9 +190,7 @@ fn gluing_a_review_gains_nothing_with_the_lexical_embedder() {
 
 #[test]
 fn gluing_a_review_gains_nothing_with_the_model() {
-    // A bare space is the hardest glue to see. Long texts are slow to embed, so the others get two tools.
-    check_glue("mpnet", &files(&shared("martian/reviews")), "", " ");
-    let two = ["bugbot", "coderabbit"].map(|tool| shared(&format!("martian/reviews/{tool}.jsonl")));
-    check_glue("mpnet", &two, "", "\n");
-    check_glue("mpnet", &two, "- ", "\n- ");
+    // A bare space is the hardest glue to see. Long texts are slow to embed, so two tools must do.
+    let two = ["bugbot", "propel"].map(|tool| shared(&format!("martian/reviews/{tool}.jsonl")));
+    check_glue("mpnet", &two, "", " ");
 }

@@ -3,16 +3,16 @@
 //! The concern is the first sentence, with any that point back to it. Glue need not have
 //! punctuation, so a sentence that runs on for too long is cut to its opening.
 
-use reviewbox_plugin_shared::clip;
-
+use crate::script;
 use crate::words::{FILLER, is_among, is_code};
 
 /// Anything shorter is a heading, such as "**Bug:**", and the concern goes on.
 const HEADING_CHARS: usize = 24;
 /// From here on a capital or a bullet ends a sentence even without a full stop.
 const CLAUSE_CHARS: usize = 40;
-const MAX_CHARS: usize = 240;
-const OPENING_CHARS: usize = 140;
+/// In bytes, which measure what a text says alike in most scripts.
+const MAX_BYTES: usize = 320;
+const OPENING_BYTES: usize = 200;
 /// Fewer letters than this, outside code, state no concern.
 const MIN_PROSE_LETTERS: usize = 10;
 
@@ -34,9 +34,8 @@ pub fn first(text: &str) -> Option<Concern<'_>> {
     let text = without_banner(text)
         .trim_start_matches(|c: char| !c.is_alphabetic() && !matches!(c, '`' | '_' | '(' | '"'))
         .trim_end();
-    let limit = clip(text, MAX_CHARS).len();
     let mut end = None;
-    for at in sentence_ends(text).take_while(|&at| at <= limit) {
+    for at in sentence_ends(text).take_while(|&at| at <= MAX_BYTES) {
         end = Some(at);
         let next = text[at..].trim_start_matches(' ').split([' ', ',']).next().unwrap_or_default();
         if !is_among(next, BACK_REFERENCES) {
@@ -44,8 +43,8 @@ pub fn first(text: &str) -> Option<Concern<'_>> {
         }
     }
     let concern = end.map_or_else(|| opening(text), |end| &text[..end]);
-    let prose = concern.split_whitespace().filter(|chunk| !is_code(chunk)).flat_map(str::chars);
-    (prose.filter(|c| c.is_alphabetic()).count() >= MIN_PROSE_LETTERS)
+    let prose = concern.split_whitespace().filter(|chunk| !is_code(chunk));
+    (prose.map(script::letters).sum::<usize>() >= MIN_PROSE_LETTERS)
         .then_some(Concern { text: concern, runs_on: end.is_none() })
 }
 
@@ -64,8 +63,8 @@ pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn opening(text: &str) -> &str {
-    let opening = clip(text, OPENING_CHARS);
-    opening.rsplit_once(' ').map_or(opening, |(whole_words, _)| whole_words)
+    let opening = &text[..text.floor_char_boundary(OPENING_BYTES)];
+    opening.rsplit_once(' ').filter(|(_, cut)| cut.is_ascii()).map_or(opening, |(whole_words, _)| whole_words)
 }
 
 fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
@@ -76,7 +75,7 @@ fn sentence_ends(text: &str) -> impl Iterator<Item = usize> {
             if !chunk.trim_end().is_empty() {
                 word = chunk.trim_end();
                 end = read + word.len();
-                letters += word.chars().filter(|c| c.is_alphanumeric()).count() + 1;
+                letters += script::letters(word) + word.matches(char::is_numeric).count() + 1;
                 in_code ^= word.matches('`').count() % 2 == 1;
             }
             read += chunk.len();

@@ -1,7 +1,8 @@
 //! Takes out of issues what they copy from the diff.
 //!
 //! A run of four words that a line of the diff has is a copy, and so is the whole of a shorter
-//! line. A name or two is not: an issue has to say what it is about.
+//! line. A name or two is not: an issue has to say what it is about. Nor is a first concern
+//! harmed that quotes a little, since cutting its code out would garble it.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -9,13 +10,26 @@ use std::ops::Range;
 use reviewbox_plugin_shared::clip;
 use reviewbox_sdk::{Diff, Issue};
 
+use crate::{concern, script};
+
 const RUN: usize = 4;
 /// Room for a long quotation before the first concern.
 const MAX_CHARS: usize = 4000;
 
-/// Each issue's body without its copied runs and fenced code. The diff is read once.
+/// Each issue's body without fenced code, and without its copied runs if they are a third of its first concern.
 pub fn strip(issues: &[Issue], diff: &Diff) -> Vec<String> {
     let bodies: Vec<String> = issues.iter().map(|issue| without_fences(clip(&issue.body, MAX_CHARS))).collect();
+    let texts: Vec<[&str; 2]> =
+        bodies.iter().map(|body| [&**body, concern::first(body).map_or("", |concern| concern.text)]).collect();
+    let stripped = without_copies(texts.as_flattened(), diff);
+    let own = texts.iter().zip(stripped.as_chunks().0).map(|([body, concern], [own_body, own_concern])| {
+        script::spaced(if own_concern.len() * 3 > concern.len() * 2 { body } else { own_body })
+    });
+    own.collect()
+}
+
+/// The diff is read once.
+fn without_copies(bodies: &[&str], diff: &Diff) -> Vec<String> {
     let mut numbers = HashMap::new();
     let mut number = |word: &str| {
         let next = numbers.len();

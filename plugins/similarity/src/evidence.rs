@@ -25,6 +25,9 @@ fn is_quoted(name: &str, truth: &GroundTruth) -> bool {
 
 fn has_word(text: &str, word: &str) -> bool {
     let is_inside = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(word)
-        .any(|(at, _)| !text[..at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside))
+    // Preparing a search takes as long as the word, which a reviewer chooses, and there may be many short lines.
+    text.len() >= word.len()
+        && text
+            .match_indices(word)
+            .any(|(at, _)| !text[..at].ends_with(is_inside) && !text[at + word.len()..].starts_with(is_inside))
 }

@@ -1,36 +1,95 @@
-//! The words that two texts share.
+//! The words of a text, and how common each is in the diff.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
-use reviewbox_plugin_shared::clip;
+use reviewbox_sdk::Diff;
+
+use crate::script::is_unspaced;
 
 pub const FILLER: &str = "a also an and are as at be been but by can could do does for from has have here i if in \
     into is it its may might of on or s should so t than that the then there these this to was we were when which \
     will with would you";
+/// Words that fit any finding.
+const STOCK: &str = "about after all any because before behavior behaviour being both bug case cause causes causing \
+    code consider current currently due e each either ensure etc even g however incorrect incorrectly instead issue \
+    issues just lead leading leads like likely make makes making missing more need needs new no not now only other \
+    possible possibly potential potentially problem rather result resulting results risk risking risks same since \
+    some still such their them they those use used uses using via where whether while without wrong \
+    可能 能性 导致 建议 应该 问题 問題 这里 需要 使用 场合 場合 必要";
 /// "validate" and "validation" begin alike.
 const STEM_CHARS: usize = 5;
-/// About as much as the embedder reads.
-const MAX_CHARS: usize = 2000;
+const SHORTEST_NAME: usize = 3;
+
+static EMPTY_WORDS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| FILLER.split(' ').chain(STOCK.split(' ')).collect());
+
+/// A word's first letters in lower case, packed into a number.
+pub type Stem = u128;
 
 pub struct Words {
-    all: BTreeSet<String>,
+    /// Each with its share of a word, so that a long name doesn't count as many words.
+    pub all: BTreeMap<Stem, f32>,
     /// Those that are not part of a name in the code.
-    prose: BTreeSet<String>,
+    pub prose: BTreeSet<Stem>,
+    /// Whole identifiers that are written as code.
+    pub names: BTreeSet<String>,
+    /// Whole words of any kind, among which another text's names are looked for.
+    pub spelled: BTreeSet<String>,
 }
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let chunks = clip(text, MAX_CHARS).split_whitespace();
-        let prose = chunks.clone().filter(|chunk| !is_code(chunk));
-        Self { all: chunks.flat_map(stems).collect(), prose: prose.flat_map(stems).collect() }
+        let mut words = Self { all: [].into(), prose: [].into(), names: [].into(), spelled: [].into() };
+        for chunk in text.split_whitespace() {
+            let stems: BTreeSet<Stem> = telling_stems(chunk).collect();
+            let share = if chunk.contains(is_unspaced) { 0.5 } else { (stems.len() as f32).sqrt().recip() };
+            for &stem in &stems {
+                words.all.entry(stem).and_modify(|known| *known = known.max(share)).or_insert(share);
+            }
+            let spelled = chunk.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_lowercase);
+            words.spelled.extend(spelled.clone());
+            if is_code(chunk) {
+                words.names.extend(spelled.filter(|name| name.len() >= SHORTEST_NAME));
+            } else {
+                words.prose.extend(stems);
+            }
+        }
+        words
+    }
+}
+
+/// How many of the diff's lines have each word. A reviewer that reads nothing can use these too.
+pub struct Vocabulary(BTreeMap<Stem, u32>);
+
+impl Vocabulary {
+    pub fn of(diff: &Diff) -> Self {
+        let (mut lines, mut stems) = (BTreeMap::new(), Vec::new());
+        for line in diff.lines() {
+            stems.extend(parts(line.text).map(stem));
+            stems.sort_unstable();
+            stems.dedup();
+            stems.drain(..).for_each(|stem| *lines.entry(stem).or_default() += 1);
+        }
+        Self(lines)
     }
 
-    /// The cosine of the two sets. Names alone count for nothing, as anyone can list them.
-    pub fn overlap(&self, other: &Self) -> f32 {
-        if self.prose.is_disjoint(&other.all) {
-            return 0.0;
+    pub fn has(&self, stem: &Stem) -> bool {
+        self.0.contains_key(stem)
+    }
+
+    /// 1 for a word that the diff lacks, and less the more lines have it.
+    pub fn rarity(&self, stem: &Stem) -> f32 {
+        self.0.get(stem).map_or(1.0, |&lines| (1.0 + (lines as f32).ln_1p()).recip())
+    }
+
+    /// What is left of a text without the diff's words: the claim, and not what it is about.
+    pub fn removed_from(&self, text: &str) -> String {
+        let is_own =
+            |chunk: &&str| telling_stems(chunk).next().is_none() || telling_stems(chunk).any(|stem| !self.has(&stem));
+        if text.split_whitespace().all(|chunk| is_own(&chunk)) {
+            return text.to_owned();
         }
-        self.all.intersection(&other.all).count() as f32 / (self.all.len() as f32 * other.all.len() as f32).sqrt()
+        text.split_whitespace().filter(is_own).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -50,18 +109,36 @@ pub fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
-fn stems(chunk: &str) -> impl Iterator<Item = String> {
-    let words = chunk.split(|c: char| !c.is_alphanumeric()).flat_map(humps).filter(|word| !is_among(word, FILLER));
-    words.map(|word| clip(word.strip_suffix('s').unwrap_or(word), STEM_CHARS).to_lowercase())
+fn telling_stems(text: &str) -> impl Iterator<Item = Stem> {
+    parts(text).filter(|word| !EMPTY_WORDS.contains(&*word.to_lowercase())).map(stem)
 }
 
-/// The parts of a `camelCase` word.
-fn humps(mut rest: &str) -> impl Iterator<Item = &str> {
+fn stem(word: &str) -> Stem {
+    let letters = word.strip_suffix(['s', 'S']).unwrap_or(word).chars().flat_map(char::to_lowercase);
+    letters.take(STEM_CHARS).fold(0, |stem, letter| stem << 21 | Stem::from(letter))
+}
+
+/// The words, the parts of `camelCase` ones, and each two neighbours in a script without spaces.
+fn parts(mut rest: &str) -> impl Iterator<Item = &str> {
+    // Hiragana is mostly grammar.
+    let is_letter = |c: char| c.is_alphanumeric() && !('\u{3041}'..='\u{309f}').contains(&c);
     std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c| !is_letter(c));
         let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
-        let end = pairs.find(|(a, (_, b))| a.is_lowercase() && b.is_uppercase()).map_or(rest.len(), |(_, (at, _))| at);
-        let hump;
-        (hump, rest) = rest.split_at(end);
-        (!hump.is_empty()).then_some(hump)
+        let ends = |a: char, b: char| {
+            !is_letter(b) || (a.is_lowercase() && b.is_uppercase()) || is_unspaced(a) != is_unspaced(b)
+        };
+        let border = pairs.find(|&(a, (_, b))| ends(a, b) || is_unspaced(a));
+        let (end, next) = match border {
+            Some((a, (at, b))) if !ends(a, b) => {
+                let end = at + b.len_utf8();
+                (end, if rest[end..].starts_with(|c| !ends(b, c)) { at } else { end })
+            }
+            Some((_, (at, _))) => (at, at),
+            None => (rest.len(), rest.len()),
+        };
+        let word = &rest[..end];
+        rest = &rest[next..];
+        (!word.is_empty()).then_some(word)
     })
 }

@@ -1,0 +1,136 @@
+//! Measures how far an issue's concern makes the same claim as each comment.
+//!
+//! Naming what a comment names is cheap, since the diff has those words. So the measures tell the
+//! diff's words from the reviewer's own, and names from prose. `training/` fits their `weights`.
+
+use std::collections::BTreeSet;
+
+use reviewbox_plugin_shared::clip;
+use reviewbox_sdk::{Comment, Result, embed};
+
+use crate::words::{Stem, Vocabulary, Words};
+use crate::{concern, script, weights};
+
+/// About as much of a comment as the embedder reads.
+const COMMENT_CHARS: usize = 2000;
+const MOST_SENTENCES: usize = 4;
+/// Past this many words a comment only goes on explaining, and no finding is expected to keep up.
+const LONG_COMMENT: usize = 32;
+
+pub type Measures = [(&'static str, f32); 11];
+/// A bias, and a weight for each measure.
+pub type Weights = (f32, &'static [(&'static str, f32)]);
+
+pub struct Pair {
+    pub measures: Measures,
+    /// The vectors were of no use, or were made without a model.
+    is_by_wording: bool,
+}
+
+impl Pair {
+    /// From 0 to 1.
+    pub fn likeness(&self) -> f32 {
+        let (bias, weights) = if self.is_by_wording { weights::WORDING } else { weights::MEANING };
+        let value = |name| self.measures.iter().find(|(measure, _)| measure == name).map(|(_, value)| value);
+        let sum: f32 = weights.iter().filter_map(|(name, weight)| Some(value(name)? * weight)).sum();
+        (1.0 + (-bias - sum).exp()).recip()
+    }
+}
+
+struct Text {
+    words: Words,
+    vector: Vec<f32>,
+    is_foreign: bool,
+}
+
+impl Text {
+    fn nearness(&self, other: &Self, by_vectors: bool) -> f32 {
+        if by_vectors {
+            embed::cosine(&self.vector, &other.vector)
+        } else {
+            overlap(&stems(&self.words, |_| true), &stems(&other.words, |_| true))
+        }
+    }
+}
+
+/// A concern, and the same without the diff's words. Or a comment, and its own first concern.
+type Sides = [Text; 2];
+
+/// For each concern, its pair with each comment.
+pub fn pairs(concerns: &[&str], comments: &[Comment], vocabulary: &Vocabulary) -> Result<Vec<Vec<Pair>>> {
+    if concerns.is_empty() || comments.is_empty() {
+        return Ok(concerns.iter().map(|_| Vec::new()).collect());
+    }
+    let bodies: Vec<_> = comments.iter().map(|comment| script::spaced(clip(&comment.body, COMMENT_CHARS))).collect();
+    let claims: Vec<_> = concerns.iter().map(|concern| vocabulary.removed_from(concern)).collect();
+    // Scoring embeds whole comments and issues too, so a text that is left as it is costs nothing more.
+    let texts = (concerns.iter().zip(&claims).map(|(concern, claim)| [*concern, claim]))
+        .chain(bodies.iter().map(|body| [&**body, concern::first(body).map_or(body, |concern| concern.text)]));
+    let texts = read(&texts.flatten().collect::<Vec<_>>())?;
+    let (concerns, comments) = texts.as_chunks::<2>().0.split_at(concerns.len());
+    let sentences: Vec<Vec<Words>> =
+        bodies.iter().map(|body| concern::sentences(body).take(MOST_SENTENCES).map(Words::of).collect()).collect();
+    let is_lexical = embed::name() == "lexical";
+
+    let with_each_comment = |concern: &Sides| {
+        let nearest = comments.iter().map(|comment| meaning(concern, comment)[0]).fold(f32::MIN, f32::max);
+        let pairs = comments.iter().zip(&sentences).map(|(comment, sentences)| Pair {
+            measures: measure(concern, comment, sentences, nearest, vocabulary),
+            is_by_wording: is_lexical || !is_readable(concern, comment),
+        });
+        pairs.collect()
+    };
+    Ok(concerns.iter().map(with_each_comment).collect())
+}
+
+fn read(texts: &[&str]) -> Result<Vec<Text>> {
+    let text =
+        |(text, vector): (&&str, _)| Text { words: Words::of(text), vector, is_foreign: script::is_foreign(text) };
+    Ok(texts.iter().zip(embed::embed(texts)?).map(text).collect())
+}
+
+fn is_readable([concern, _]: &Sides, [comment, _]: &Sides) -> bool {
+    !concern.is_foreign && !comment.is_foreign
+}
+
+/// How near each side of the concern comes to either side of the comment.
+fn meaning(concern: &Sides, comment: &Sides) -> [f32; 2] {
+    let by_vectors = is_readable(concern, comment);
+    concern.each_ref().map(|ours| ours.nearness(&comment[0], by_vectors).max(ours.nearness(&comment[1], by_vectors)))
+}
+
+fn measure(concern: &Sides, comment: &Sides, sentences: &[Words], nearest: f32, diff: &Vocabulary) -> Measures {
+    let [meaning, own_meaning] = meaning(concern, comment);
+    let (ours, theirs) = (&concern[0].words, &comment[0].words);
+    let shared = || ours.all.keys().filter(|stem| theirs.all.contains_key(stem));
+    // A comment's explanations would dilute its point, so each sentence is tried alone too.
+    let best = |of: &dyn Fn(&Words) -> f32| sentences.iter().chain([theirs]).map(of).fold(0.0, f32::max);
+    let from_diff = |words: &Words| stems(words, |stem| diff.has(stem));
+    let worth = |stem: &Stem| diff.rarity(stem) * theirs.all[stem];
+    let unshared = ours.names.difference(&theirs.spelled).count();
+    [
+        ("meaning", meaning),
+        ("own_meaning", own_meaning),
+        ("nearer_elsewhere", nearest - meaning),
+        ("shared_words", shared().map(|stem| diff.rarity(stem)).sum::<f32>().ln_1p()),
+        (
+            "shared_diff_words",
+            shared().filter(|stem| diff.has(stem)).map(|stem| diff.rarity(stem)).sum::<f32>().ln_1p(),
+        ),
+        ("comment_covered", shared().map(worth).sum::<f32>() / (theirs.all.keys().map(worth).sum::<f32>() + 1.0)),
+        ("comment_length", (theirs.all.len().min(LONG_COMMENT) as f32).ln_1p()),
+        ("prose_overlap", best(&|words| overlap(&ours.prose, &words.prose))),
+        ("diff_overlap", best(&|words| overlap(&from_diff(ours), &from_diff(words)))),
+        ("shared_name", f32::from(unshared < ours.names.len())),
+        ("unshared_names", unshared as f32 / (ours.names.len() + 1) as f32),
+    ]
+}
+
+fn stems(words: &Words, keep: impl Fn(&Stem) -> bool) -> BTreeSet<Stem> {
+    words.all.keys().copied().filter(keep).collect()
+}
+
+/// The cosine of two sets, and a little less for tiny ones.
+fn overlap(a: &BTreeSet<Stem>, b: &BTreeSet<Stem>) -> f32 {
+    a.intersection(b).count() as f32 / ((a.len() as f32 + 0.5) * (b.len() as f32 + 0.5)).sqrt()
+}
