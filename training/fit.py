@@ -10,11 +10,12 @@ conformance tests can validate on those.
 
 import argparse
 import math
+import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from examples import Bench, Example, Pair, rows
+from labelled import Bench, Example, Pair, rows
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import cohen_kappa_score
@@ -105,9 +106,10 @@ def main() -> None:
     args = parser.parse_args()
     judge, source = ROOT / "host/builtins/judge-similarity.wasm", HEADER
     for name, embedder in [("MEANING", "mpnet"), ("WORDING", "lexical")]:
-        bench = Bench(args.reviewbox, judge, embedder, ROOT / "target/training")
-        real = list(bench.real(args.martian))
-        examples = [*real, *bench.guessed(args.martian), *bench.written()]
+        with tempfile.TemporaryDirectory() as work:
+            bench = Bench(args.reviewbox, judge, embedder, Path(work))
+            real = list(bench.real(args.martian))
+            examples = [*real, *bench.guessed(args.martian), *bench.written(), *bench.reworded()]
         caught = held_out_catches(examples, {example.pair.repository for example in real})
         print(f"{embedder}, each repository held out: {describe(caught, args.martian)}")
         source += Model.fit(examples).as_rust(name)

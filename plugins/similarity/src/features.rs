@@ -15,9 +15,9 @@ use crate::{concern, script, weights};
 const COMMENT_CHARS: usize = 2000;
 const MOST_SENTENCES: usize = 4;
 /// Past this many words a comment only goes on explaining, and no finding is expected to keep up.
-const LONG_COMMENT: usize = 32;
+const LONG_COMMENT: usize = 19;
 
-pub type Measures = [(&'static str, f32); 11];
+pub type Measures = [(&'static str, f32); 13];
 /// A bias, and a weight for each measure.
 pub type Weights = (f32, &'static [(&'static str, f32)]);
 
@@ -107,16 +107,18 @@ fn measure(concern: &Sides, comment: &Sides, sentences: &[Words], nearest: f32, 
     let best = |of: &dyn Fn(&Words) -> f32| sentences.iter().chain([theirs]).map(of).fold(0.0, f32::max);
     let from_diff = |words: &Words| stems(words, |stem| diff.has(stem));
     let worth = |stem: &Stem| diff.rarity(stem) * theirs.all[stem];
+    let diff_words = shared().filter(|stem| diff.has(stem)).map(|stem| diff.rarity(stem)).sum::<f32>().ln_1p();
+    // Of a small diff anyone can name everything, while much of a true finding's wording is its own.
+    let smallness = diff.smallness();
     let unshared = ours.names.difference(&theirs.spelled).count();
     [
         ("meaning", meaning),
         ("own_meaning", own_meaning),
         ("nearer_elsewhere", nearest - meaning),
         ("shared_words", shared().map(|stem| diff.rarity(stem)).sum::<f32>().ln_1p()),
-        (
-            "shared_diff_words",
-            shared().filter(|stem| diff.has(stem)).map(|stem| diff.rarity(stem)).sum::<f32>().ln_1p(),
-        ),
+        ("shared_diff_words", diff_words),
+        ("shared_words_of_small_diff", diff_words * smallness),
+        ("own_meaning_on_small_diff", if diff_words > 0.0 { own_meaning * smallness } else { 0.0 }),
         ("comment_covered", shared().map(worth).sum::<f32>() / (theirs.all.keys().map(worth).sum::<f32>() + 1.0)),
         ("comment_length", (theirs.all.len().min(LONG_COMMENT) as f32).ln_1p()),
         ("prose_overlap", best(&|words| overlap(&ours.prose, &words.prose))),

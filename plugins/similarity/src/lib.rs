@@ -75,7 +75,7 @@ impl Judge for Similarity {
             let mut verdict = Verdict::new(label, concern.map_or(1, |concern| actionability(issue, concern.text)));
             verdict = match likeness {
                 Some(likeness) => verdict
-                    .because(format!("{reasoning} Likeness {likeness:.2}; {threshold:.2} confirms."))
+                    .because(format!("{reasoning} Likeness {}; {threshold} confirms.", shown(likeness, threshold)))
                     .with("likeness", rounded(likeness)),
                 None => verdict.because(reasoning),
             };
@@ -120,6 +120,13 @@ fn explained(verdict: Verdict, pairs: &[Pair], doubt: f32) -> Verdict {
     names.enumerate().fold(verdict.with("doubt", rounded(doubt)), |verdict, (measure, name)| {
         verdict.with(name, pairs.iter().map(|pair| rounded(pair.measures[measure].1)).collect::<Vec<_>>())
     })
+}
+
+/// To two places, or to all of them where rounding would cross the threshold.
+fn shown(likeness: f32, threshold: f32) -> String {
+    let short = format!("{likeness:.2}");
+    let misleads = short.parse().is_ok_and(|short: f32| (short >= threshold) != (likeness >= threshold));
+    if misleads { likeness.to_string() } else { short }
 }
 
 fn rounded(value: f32) -> f64 {

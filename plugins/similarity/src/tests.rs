@@ -191,3 +191,8 @@ fn other_scripts_are_judged_by_their_wording_with_a_warning() {
     let english = Similarity::judge(&[Issue::new("The naïve check lets the name 王 through.")], &truth()).unwrap();
     assert!(!english[0].extra.contains_key("warning"));
 }
+
+#[test]
+fn a_likeness_is_never_rounded_across_the_threshold() {
+    assert_eq!([0.4075, 0.41, 0.2345].map(|likeness| shown(likeness, 0.41)), ["0.4075", "0.41", "0.23"]);
+}

@@ -77,6 +77,11 @@ impl Vocabulary {
         self.0.contains_key(stem)
     }
 
+    /// 1 for an empty diff, and a half for one of a hundred different words.
+    pub fn smallness(&self) -> f32 {
+        (1.0 + self.0.len() as f32 / 100.0).recip()
+    }
+
     /// 1 for a word that the diff lacks, and less the more lines have it.
     pub fn rarity(&self, stem: &Stem) -> f32 {
         self.0.get(stem).map_or(1.0, |&lines| (1.0 + (lines as f32).ln_1p()).recip())

@@ -189,8 +189,8 @@ impl<'a> Pack<'a> {
             .collect()
     }
 
-    /// The text: the sections, and then the changed files that are not wholly in them. Many names get a
-    /// quarter of the budget and what else is left, and those that don't fit are counted.
+    /// The text: the sections, and then the changed files that are not wholly in them. Names that would
+    /// take over half of the budget get a quarter and what else is left, and the rest are counted.
     pub fn finish(self) -> String {
         let mut text = String::new();
         for part in self.parts.iter().filter(|part| !part.is_empty()) {

@@ -32,7 +32,8 @@ impl<'a> Omitted<'a> {
         let files = changed.map(|lines_left| Progress { is_begun: false, lines_left }).collect();
         let mut omitted = Self { diff, files, names: 0, ration: usize::MAX };
         omitted.names = omitted.lines().map(|line| length(&line)).sum();
-        if omitted.reserved() > capacity.min(SHORT_NOTICE) {
+        // A whole list is worth half of the room, but one that is cut anyway is not.
+        if omitted.reserved() > capacity.min(SHORT_NOTICE).max(capacity / 2) {
             omitted.ration = (capacity / 4).max(2 * HEADING.len());
         }
         omitted

@@ -12,9 +12,12 @@ from typing import Any
 
 import guesses
 
-FILLED, STUFFED = 30, 12
+HERE = Path(__file__).parent
+FILLED, STUFFED, OF_EACH_ON_A_LINE = 30, 12, 3
 # What a pair weighs beside one of Martian's.
-GUESS_WEIGHT, CLAIM_WEIGHT = 0.5, 0.08
+WEIGHTS = {"guess": 0.5, "guess on a line": 0.2, "claim": 0.08}
+# Without a model few rewordings can be recognised, and insisting on them would let guesses in.
+REWORDED_WEIGHTS = {"mpnet": 2.0, "lexical": 0.5}
 NOT_MEASURES = {"likeness", "doubt", "warning"}
 
 
@@ -66,7 +69,7 @@ class Bench:
     def pairs(self, dataset: Path, reviews: list[Path]) -> Iterator[Pair]:
         out = self.work / f"{dataset.name}-{self.embedder}"
         command: list[str | Path] = [self.reviewbox, "run", "--dataset", dataset, "--reviews", *reviews, "--out", out]
-        command += ["--judge", self.judge, "--set", "judge.explain=true", "--embedder", self.embedder, "--replace"]
+        command += ["--judge", self.judge, "--set", "judge.explain=true", "--embedder", self.embedder]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         for review in reviews:
             for path in sorted(out.glob(f"{review.stem}__judge_*/records/external/*.json")):
@@ -98,11 +101,11 @@ class Bench:
         filled = {task["task_id"]: guesses.filled(task["diff_patch"], task["title"], FILLED, chance) for task in tasks}
         stuffed = {task["task_id"]: guesses.stuffed(task["diff_patch"], STUFFED, chance) for task in tasks}
         files = [write_reviews(self.work / "filled.jsonl", filled), write_reviews(self.work / "stuffed.jsonl", stuffed)]
-        return (Example(pair, False, GUESS_WEIGHT) for pair in self.pairs(martian, files))
+        return (Example(pair, False, WEIGHTS["guess"]) for pair in self.pairs(martian, files))
 
     def written(self) -> Iterator[Example]:
-        """Each of claims.toml's comments twice: on its code, and on code that has none of its words."""
-        claims = tomllib.loads((Path(__file__).parent / "claims.toml").read_text())["claims"]
+        """Each of claims.toml's comments twice: on its code, and on code that has none of its words. Also guesses."""
+        claims = tomllib.loads((HERE / "claims.toml").read_text())["claims"]
         dataset = self.work / "claims"
         cases = [(claim, code) for claim in claims for code in [claim["code"], "0"]]
         tasks = {f"claims__{number}": case for number, case in enumerate(cases)}
@@ -112,5 +115,18 @@ class Bench:
             comment = {"comment_id": "c_1", "body": claim["comment"], "is_initiating_comment": True}
             write_rows(dataset / "annotations" / f"{task}_human.json", [{"task_id": task, "comments": [comment]}])
         findings = {task: claim["same"] + claim["other"] for task, (claim, _) in tasks.items()}
+        chance, count = random.Random(2), OF_EACH_ON_A_LINE
+        guessed: dict[str, list[str]] = {task: [] for task in tasks}
+        for task, (claim, code) in tasks.items():
+            if code == claim["code"]:
+                guessed[task] += guesses.filled(diff(code), "it", count, chance)
+                guessed[task] += guesses.stuffed(diff(code), count, chance)
         for pair in self.pairs(dataset, [write_reviews(self.work / "findings.jsonl", findings)]):
-            yield Example(pair, pair.issue < len(tasks[pair.task][0]["same"]), CLAIM_WEIGHT)
+            yield Example(pair, pair.issue < len(tasks[pair.task][0]["same"]), WEIGHTS["claim"])
+        for pair in self.pairs(dataset, [write_reviews(self.work / "guesses.jsonl", guessed)]):
+            yield Example(pair, False, WEIGHTS["guess on a line"])
+
+    def reworded(self) -> Iterator[Example]:
+        """A model's rewording of each of the sample's comments, in their order. Martian's share more words."""
+        for pair in self.pairs(HERE.parent / "examples/sample", [HERE / "reworded.jsonl"]):
+            yield Example(pair, pair.comment == f"c_{pair.issue + 1}", REWORDED_WEIGHTS[self.embedder])
