@@ -29,7 +29,7 @@ const RUNNING_ON: f32 = 0.05;
 /// Among more guesses than this, one is ever likelier to resemble a comment by luck.
 const USUAL_ISSUES: usize = 10;
 /// What each likeness loses for every doubling past that.
-const DOUBLING: f32 = 0.03;
+const DOUBLING: f32 = 0.05;
 const FOREIGN: &str = "the judge similarity understands only English, so it compared text in another script by its \
     shared wording, and missed any rewording or translation; use --judge-model for such text";
 
