@@ -1,0 +1,106 @@
+//! What is read from a submission's run folder to be shown: of a hidden task, only the report's figures and a fixed word.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::report::results::Results;
+use crate::report::{GroundTruth, Report};
+use crate::storage::files;
+use crate::storage::folder::entry::Entry;
+use crate::storage::folder::record::{Blame, Record, Status};
+use crate::storage::folder::store::Stage;
+
+/// How the host begins the cause of a failure. Only these words are shown, never the cause.
+const KINDS: [&str; 7] = [
+    "ran out of time",
+    "ran out of fuel",
+    "ran out of memory",
+    "overflowed its stack",
+    "crashed",
+    "returned an error",
+    "returned an invalid review",
+];
+const OTHER_KIND: &str = "passed a limit or gave unreadable output";
+
+#[derive(Serialize, Deserialize)]
+pub struct Outcome {
+    /// The entry's figures in a report that hides the ground truth.
+    pub result: Value,
+    /// The most common kind of failure. Counts would let a reviewer spell out what it saw.
+    pub failure: Option<String>,
+    /// The entry that has its results on the open split.
+    pub open_entry: Option<String>,
+}
+
+/// Names and values, for an entry's page.
+pub type Conditions = Vec<(&'static str, String)>;
+
+pub fn read(run: &Path, entry: &str) -> Result<Results> {
+    let path = run.join(entry);
+    Results::read(Entry::open(&path)?.with_context(|| format!("{} is missing", path.display()))?)
+}
+
+impl Outcome {
+    pub fn new(results: &Results, open_entry: Option<String>) -> Result<Self> {
+        let report = Report::new(std::slice::from_ref(results), GroundTruth::Hidden);
+        let kinds: Vec<_> = results.rows.iter().filter_map(|row| kind(&row.status)).collect();
+        let times = |kind: &&str| kinds.iter().filter(|other| *other == kind).count();
+        let commonest = KINDS.into_iter().chain([OTHER_KIND]).filter(|kind| times(kind) > 0).max_by_key(times);
+        Ok(Self {
+            result: serde_json::to_value(report)?["entries"][0].take(),
+            failure: commonest.map(|kind| format!("it {kind}")),
+            open_entry,
+        })
+    }
+}
+
+/// Whether the reviewer failed every record that it was given.
+pub fn always_failed(results: &Results) -> bool {
+    results.rows.iter().any(|row| kind(&row.status).is_some())
+        && results.rows.iter().all(|row| row.status != Status::Scored)
+}
+
+fn kind(status: &Status) -> Option<&'static str> {
+    let Status::Failed { blame: Blame::Reviewer, cause, .. } = status else { return None };
+    Some(KINDS.into_iter().find(|kind| cause.starts_with(kind)).unwrap_or(OTHER_KIND))
+}
+
+/// No setting's value is among them, as a judge's prompt may quote the ground truth.
+pub fn conditions(results: &Results) -> Result<Conditions> {
+    let manifest = &results.entry.manifest;
+    let (reviewer, judge) = (serde_json::to_value(&manifest.reviewer)?, serde_json::to_value(&manifest.judge)?);
+    let pinned = |name: &str, digest: &dyn std::fmt::Display| format!("{name}, sha256:{digest}");
+    let list = |items: Vec<String>| if items.is_empty() { "None".to_owned() } else { items.join(", ") };
+    let limits = manifest.limits_set.iter().map(|(name, value)| format!("{name} = {value}"));
+    let has_network = reviewer["grants"]["hosts"].as_array().is_some_and(|hosts| !hosts.is_empty());
+    let granted = |is: bool| if is { "Granted" } else { "Withheld" }.to_owned();
+    Ok(vec![
+        ("Dataset", pinned(&manifest.dataset.name, &manifest.dataset.digest)),
+        ("Contexts", list(manifest.contexts.iter().map(|context| context.name.clone()).collect())),
+        ("Records", results.entry.planned_records().to_string()),
+        ("Reviewer's model", reviewer["model"]["id"].as_str().unwrap_or("None").to_owned()),
+        ("Judge", pinned(&manifest.judge.label(), &judge["digest"].as_str().unwrap_or_default())),
+        ("Embedder", pinned(&manifest.embedder.name, &manifest.embedder.digest)),
+        ("Source", granted(reviewer["grants"]["source"] == true)),
+        ("Network", granted(has_network)),
+        ("Changed limits", list(limits.collect())),
+    ])
+}
+
+/// Everything about an entry on the open split.
+pub fn feedback(results: Results) -> Result<Value> {
+    let store = results.entry.store();
+    let records = results.rows.iter().map(|row| {
+        let record: Record = files::read_json(&row.path)?;
+        let review = record.stored.review.as_ref().map(|id| store.outcome::<Value>(Stage::Review, id)).transpose()?;
+        let mut shown = serde_json::to_value(&record)?;
+        shown["text"] = json!(record.stored.text.as_ref().map(|digest| results.text(digest)).transpose()?);
+        shown["comments"] = json!(results.task(&record)?.map(|task| task.comments));
+        shown["log"] = json!(review.map(|mut review| review["log"].take()));
+        Ok(shown)
+    });
+    Ok(json!({"records": records.collect::<Result<Vec<_>>>()?}))
+}
