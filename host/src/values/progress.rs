@@ -21,10 +21,6 @@ impl Progress {
         Self::new(label, total, true)
     }
 
-    pub fn hidden() -> Self {
-        Self { span: Span::none(), done: 0.into() }
-    }
-
     fn new(label: &str, total: u64, bytes: bool) -> Self {
         let span =
             tracing::info_span!(target: TARGET, "progress", label, total, bytes, done = 0_u64, state = field::Empty);

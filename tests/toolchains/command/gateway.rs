@@ -35,6 +35,12 @@ fn exchange(provider: &Provider, flags: &str, requests: &[(&str, &Value)]) -> (V
     (record, answers)
 }
 
+#[test]
+fn a_command_is_not_batched() {
+    let refused = client(&[]).run(&run_acme("--model openai/m --batch --dry-run"));
+    refused.exits(2).says("`--batch` can't serve a command reviewer");
+}
+
 fn parsed(answer: &(u16, String)) -> Value {
     assert_eq!(answer.0, 200, "{}", answer.1);
     serde_json::from_str(&answer.1).unwrap()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::candidate::{Candidate, Found};
 use super::grants::Given;
@@ -63,6 +63,11 @@ impl Loader<'_> {
     }
 
     async fn command(&self, manifest: &Manifest, given: &Given, models: &[Option<Model>]) -> Result<Members> {
+        ensure!(
+            !(self.spec.models.batch && models[0].is_some()),
+            "`--batch` can't serve a command reviewer, which may ask something else each time it starts; \
+             run it without `--batch`"
+        );
         let (limits, mut members) = (Limits::for_command(&self.spec.limits), Vec::new());
         for (variant, settings) in given.variants()? {
             let grant = CommandGrant {
