@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 TASKS = ["--embedder", "lexical", "--limit", "3"]
@@ -51,7 +52,7 @@ def watched(reviewbox: str, project: Path) -> list[float]:
                     break
                 edit(project, len(totals))
         dev.terminate()
-    return [after - before for before, after in zip(totals, totals[1:], strict=False)]
+    return [after - before for before, after in pairwise(totals)]
 
 
 def main() -> None:

@@ -35,6 +35,11 @@ fn statuses(scratch: &Scratch) -> Vec<String> {
 }
 
 #[test]
+fn a_command_without_a_run_folder_refuses_it() {
+    Scratch::new().run("plugin check rules --batch").exits(2).says("only `reviewbox run` takes `--batch`");
+}
+
+#[test]
 fn gives_the_records_of_a_live_run_at_half_the_price() {
     let answer = |call: &Call| match call.body.get("temperature") {
         Some(_) => call.error(400, "invalid_request_error", "`temperature` is deprecated for this model."),

@@ -16,7 +16,6 @@ use crate::front::flags::models::ModelArgs;
 use crate::front::flags::sources::SourceArgs;
 use crate::sandbox::tape::Payer;
 use crate::services::catalog;
-use crate::services::models::ModelSpec;
 use crate::services::source::SourceSpec;
 use crate::storage::dataset::Dataset;
 
@@ -69,7 +68,7 @@ pub struct Builder {
 
 impl Builder {
     pub async fn new(args: BuildArgs, named: &[String]) -> Result<Arc<Self>> {
-        let models = ModelSpec::from(args.models);
+        let models = args.models.live()?;
         ensure!(models.model.is_empty() && models.judge_model.is_none(), "a context takes only `--context-model`");
         let sources = args.sources.into();
         let dataset = Arc::new(catalog::open_with(&args.dataset.into(), &sources).await?);

@@ -43,6 +43,14 @@ pub struct ModelArgs {
     batch: bool,
 }
 
+impl ModelArgs {
+    /// For a command with no run folder, in which batches would be kept.
+    pub fn live(self) -> anyhow::Result<ModelSpec> {
+        anyhow::ensure!(!self.batch, "only `reviewbox run` takes `--batch`");
+        Ok(self.into())
+    }
+}
+
 impl From<ModelArgs> for ModelSpec {
     fn from(
         ModelArgs {

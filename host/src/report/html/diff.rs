@@ -67,7 +67,8 @@ impl ShownDiff {
             if is_listed || !hunks.is_empty() {
                 let (path, binary) = (file.path().to_owned(), file.is_binary);
                 let old_path = file.old_path.clone().filter(|old| *old != path);
-                let [added, removed] = [LineKind::Added, LineKind::Removed].map(|kind| file.lines().filter(|line| line.kind == kind).count());
+                let [added, removed] = [LineKind::Added, LineKind::Removed]
+                    .map(|kind| file.lines().filter(|line| line.kind == kind).count());
                 shown.files.push(File { path, old_path, binary, added, removed, omitted_lines, hunks });
             }
         }

@@ -92,7 +92,9 @@ fn read_task<'a>(attempts: &[Attempt<'a>]) -> Result<(TaskRow<'a>, TaskDetail<'a
             if let Some(digest) = record.stored.text.as_ref().filter(|digest| !texts.contains_key(*digest)) {
                 texts.insert(digest.clone(), detail.texts.len());
                 let text = unless_damaged(results, results.text(digest))?;
-                detail.texts.push(cut(text.as_deref().unwrap_or("[This text is damaged in the run folder.]"), LONGEST_TEXT));
+                detail
+                    .texts
+                    .push(cut(text.as_deref().unwrap_or("[This text is damaged in the run folder.]"), LONGEST_TEXT));
             }
             row.comments = record.strict.as_ref().and_then(|score| score.expected).unwrap_or(record.comments);
             row.clean = record.task.clean;

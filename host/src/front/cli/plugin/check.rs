@@ -52,7 +52,7 @@ struct Report<'a> {
 
 pub async fn execute(args: Args) -> Result<Exit> {
     let plugin = Plugin::find(&args.plugin, args.role, Limits::from_map(&args.limits.0).max_plugin_size).await?;
-    let (limits, grants, models) = (args.limits.0, args.grants.into(), args.models.into());
+    let (limits, grants, models) = (args.limits.0, args.grants.into(), args.models.live()?);
     let spec = CastSpec { limits, grants, models, embedder: args.embedder, ..CastSpec::default() };
     let facts = Facts::of(&plugin);
     let next = format!("next: reviewbox run --{} {}{}", plugin.role, quoted(&args.plugin), needed_flags(&plugin));

@@ -67,7 +67,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
     }
     let reviewer = args.reviewer.as_deref().unwrap_or(if args.models.model.is_empty() { "rules" } else { "llm" });
     let (contexts, reviewers) = (vec![args.context], vec![reviewer.to_owned()]);
-    let (models, grants, limits) = (args.models.into(), args.grants.into(), args.limits.0);
+    let (models, grants, limits) = (args.models.live()?, args.grants.into(), args.limits.0);
     let spec = CastSpec { contexts, reviewers, models, grants, limits, embedder: args.embedder, ..CastSpec::default() };
     let cast = Engine::new()?.solo(&spec).await?;
     let (Participant::Plugin(reviewer) | Participant::Command(reviewer)) = cast.reviewers[0].0.participant() else {
