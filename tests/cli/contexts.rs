@@ -94,7 +94,9 @@ fn a_diff_of_13_million_characters_fits_within_default_limits() {
         let shown = scratch.run(&format!("context show t --dataset data --json --context {context}")).exits(0).json();
         let text = shown["text"].as_str().unwrap();
         assert!(text.chars().count() / 4 <= 4000 && text.contains("def handler_0"), "{text}");
-        assert!(paths.iter().all(|path| text.contains(&format!("\n{path}"))), "{text}");
+        let is_named = |path: &&String| text.contains(&format!("\n{path}")) || text.contains(&format!("b/{path}"));
+        let unnamed = paths.len() - paths.iter().filter(is_named).count();
+        assert!(unnamed == 0 || text.contains(&format!("and {unnamed} more")), "{unnamed}: {text}");
     }
 }
 

@@ -127,7 +127,7 @@ fn build_prefers_wasip2_adds_the_metadata_and_keeps_the_last_build_on_failure() 
 #[test]
 fn check_tries_each_role() {
     let scratch = Scratch::new();
-    scratch.run("plugin check generic").exits(0).prints("reviewbox:plugin@1.0.0").prints("passed: 5 issues");
+    scratch.run("plugin check generic").exits(0).prints("reviewbox:plugin@1.1.0").prints("passed: 5 issues");
 
     let judged = scratch.run("plugin check similarity --embedder lexical --task relay__88 --json").exits(0).json();
     assert_eq!(judged["trial"]["task"], "relay__88");

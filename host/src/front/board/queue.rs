@@ -93,7 +93,9 @@ impl Queue {
     /// Removes the jobs that are over. The audit trail has their story.
     pub async fn sweep(&self) -> Result<()> {
         match self {
-            Self::Sqlite(it) => drop(sqlx::query("DELETE FROM Jobs WHERE status = 'Done'").execute(it.pool()).await?),
+            Self::Sqlite(it) => {
+                sqlx::query("DELETE FROM Jobs WHERE status = 'Done'").execute(it.pool()).await?;
+            }
             Self::Postgres(it) => {
                 sqlx::query("DELETE FROM apalis.jobs WHERE status = 'Done'").execute(it.pool()).await?;
             }

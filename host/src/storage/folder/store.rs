@@ -198,7 +198,7 @@ impl Store {
         for kind in ["tasks", "texts", "plugins", CALLS] {
             for path in files::list(&self.root.join(kind))? {
                 let digest = files::read_if_present(&path)?.map(|bytes| Digest::of(bytes).to_string());
-                if !digest.is_some_and(|digest| path.file_stem().is_some_and(|stem| *stem == *digest)) {
+                if digest.is_none_or(|digest| path.file_stem().is_none_or(|stem| *stem != *digest)) {
                     damaged.push((path, "it does not match its digest".to_owned()));
                 }
             }
