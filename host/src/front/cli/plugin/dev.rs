@@ -60,6 +60,8 @@ pub async fn execute(args: Args) -> Result<Exit> {
                     return Ok(Exit::Complete);
                 }
             }
+            // An editor empties a file before it writes it, and may save several.
+            while cancel.run_until_cancelled(tokio::time::sleep(LOOK_EVERY)).await.is_some() && project.has_changed() {}
             // A mistake in the code is no reason to stop watching.
             let tried = build_and_score(&engine, &mut project, &spec, cancel).await.inspect_err(terminal::error);
             went_well = tried.is_ok();
