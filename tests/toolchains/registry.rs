@@ -82,7 +82,7 @@ fn a_push_has_the_standard_layout_and_pulls_back_the_same() {
     assert_eq!((&config["architecture"], &config["os"]), (&json!("wasm"), &json!("wasip2")));
     assert_eq!(config["layerDigests"], json!([manifest["layers"][0]["digest"]]));
     assert_eq!(config["component"]["exports"], json!(["reviewbox:plugin/review@1.1.0"]));
-    assert!(config["component"]["imports"].as_array().unwrap().contains(&json!("reviewbox:plugin/log@1.0.0")));
+    assert!(config["component"]["imports"].as_array().unwrap().contains(&json!("reviewbox:plugin/log@1.1.0")));
 
     run(&scratch, &format!("plugin pull {name}:1.0")).exits(0).prints(&pinned);
     let pushed = fs::read(repository("host/builtins/reviewer-generic.wasm")).unwrap();
