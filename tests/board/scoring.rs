@@ -48,6 +48,8 @@ fn the_baselines_are_on_the_board_and_keep_their_names() {
     assert_eq!(site.scored(&token, &id)["name"], "Rules-4");
     until("the baselines are scored", || (site.names() == ["Rules-4", "generic", "quote", "rules"]).then_some(()));
     assert!(site.leaderboard()["submissions"]["rules"]["team"].is_null());
+    let page = site.get("/").says("Rules-4").says("<code>similarity</code>");
+    assert!(!page.text.contains("Fabricated"), "this judge can't detect it");
     drop(site);
     assert_eq!(board.serve_with(&format!("{QUICK} --reviewer quote")).names(), ["Rules-4", "quote"]);
     assert_eq!(board.audited(&["scored"]).len(), 4);

@@ -1,7 +1,7 @@
 //! The leaderboard, kept ready in memory. A request never waits for a ranking or reads a run folder.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -31,6 +31,8 @@ pub struct Snapshot {
     /// By name.
     pub entries: HashMap<String, Listed>,
     pub season: Season,
+    /// The site's tables, drawn for the first visitor.
+    pub tables: OnceLock<maud::Markup>,
 }
 
 pub struct Listed {
@@ -185,7 +187,7 @@ fn rank(data: &Data, listed: Vec<Submission>, season: Season, read: &mut Read) -
         Ok((submission.name.clone(), Listed { submission, summary, conditions: read[&key].1.clone() }))
     });
     let leaderboards = serde_json::from_value(report["leaderboards"].take())?;
-    Ok(Snapshot { json, leaderboards, entries: entries.collect::<Result<_>>()?, season })
+    Ok(Snapshot { json, leaderboards, entries: entries.collect::<Result<_>>()?, season, tables: OnceLock::new() })
 }
 
 fn contender(data: &Data, (id, entry): &Key, name: &str) -> Result<(Contender, Arc<Conditions>)> {

@@ -19,6 +19,8 @@ const HEADS: [&str; 8] =
 pub async fn leaderboard(State(app): State<App>, Visitor(team): Visitor) -> Reply<Page> {
     let snapshot = app.standings.latest().await?;
     let deadline = app.settings.deadline.map(timestamp);
+    let draw = || html! { @for leaderboard in &snapshot.leaderboards { (ranking(leaderboard, &snapshot)) } };
+    let tables = snapshot.tables.get_or_init(draw);
     let body = html! {
         @if let Some(deadline) = deadline {
             p.caption { @match snapshot.season {
@@ -28,7 +30,7 @@ pub async fn leaderboard(State(app): State<App>, Visitor(team): Visitor) -> Repl
             } }
         }
         @if snapshot.entries.is_empty() { p { "Nothing is scored yet. " a href="/submit" { "Submit a reviewer." } } }
-        @for leaderboard in &snapshot.leaderboards { (ranking(leaderboard, &snapshot)) }
+        (tables)
         p.caption {
             "Rank is 1 plus the number of entries that are significantly better on Strict, so entries that can't be told \
              apart share a rank, marked =. The figures are also in " a href="/api/v1/leaderboard" { "JSON" } "."
@@ -46,6 +48,8 @@ fn ranking(leaderboard: &Value, snapshot: &Snapshot) -> Markup {
     }
     let highest = members.iter().filter_map(|member| interval(&member.summary)).map(|[_, high]| high);
     let scale = highest.fold(0.1, f64::max);
+    let shows_fabrication = leaderboard["judge_detects_fabrication"] == true;
+    let heads: Vec<&str> = HEADS.into_iter().filter(|head| shows_fabrication || *head != "Fabricated").collect();
     let rows = html! {
         @for Listed { submission, summary, .. } in &members {
             @let rank = summary["rank"].as_u64();
@@ -59,7 +63,7 @@ fn ranking(leaderboard: &Value, snapshot: &Snapshot) -> Markup {
                 td.number.quiet { (bar(summary, scale)) (interval_text(summary)) }
                 td.number { (decimal(summary["paper"]["overall_score"].as_f64())) }
                 td.number { (percent(summary["strict"]["detection_rate"].as_f64())) }
-                td.number { (percent(summary["strict"]["fabrication_rate"].as_f64())) }
+                @if shows_fabrication { td.number { (percent(summary["strict"]["fabrication_rate"].as_f64())) } }
                 td.number { (cost(summary)) }
             }
         }
@@ -68,12 +72,17 @@ fn ranking(leaderboard: &Value, snapshot: &Snapshot) -> Markup {
     html! {
         section {
             p.caption { (text(&leaderboard["dataset"]["name"])) ", " (tasks) ", judged by " (text(&leaderboard["judge"])) }
-            (table("Leaderboard", &HEADS, 2, rows))
+            (table("Leaderboard", &heads, 2, rows))
             ul.remarks { @for note in items(&leaderboard["notes"]) {
-                li.problem[note["warning"] == true] { (text(&note["text"])) }
+                li.problem[note["warning"] == true] { (with_code(text(&note["text"]))) }
             } }
         }
     }
+}
+
+/// A report's notes put names and flags between backticks.
+fn with_code(note: &str) -> Markup {
+    html! { @for (place, part) in note.split('`').enumerate() { @if place % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
 /// The score within its interval. The same figures stand beside it as text.
@@ -105,7 +114,7 @@ pub async fn entry(State(app): State<App>, Visitor(team): Visitor, Path(id): Pat
         section {
             h2 { "Conditions" }
             (facts(conditions.iter().cloned()))
-            p.caption { "The operator keeps every call that this entry made, and `reviewbox verify` replays them to these scores." }
+            p.caption { "The operator keeps every call that this entry made, and " code { "reviewbox verify" } " replays them to these scores." }
         }
     };
     Ok(page(&app, team.as_ref(), &submission.name, body))
@@ -119,7 +128,6 @@ pub fn scores(summary: &Value) -> Markup {
         ("95% interval", interval_text(summary)),
         ("Paper", decimal(summary["paper"]["overall_score"].as_f64())),
         ("Detected", percent(strict["detection_rate"].as_f64())),
-        ("Fabricated", percent(strict["fabrication_rate"].as_f64())),
         ("Cost a review", cost(summary)),
     ]))
 }
