@@ -1,4 +1,4 @@
-//! The judge `similarity` on real reviews. With `--nocapture`, prints the figures of docs/judge.md.
+//! The judge `similarity` on real reviews. With `--nocapture`, prints the figures of docs/reference/judge.md.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

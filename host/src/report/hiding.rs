@@ -3,7 +3,7 @@
 //! A plugin that has seen a private dataset can spell what it saw in any figure that it can steer. So
 //! each result has a `public` method that builds it afresh from a default, naming what may be shown.
 //! A field added later is therefore hidden until someone adds it there, and counts its bits in
-//! docs/security.md. Notes and tables are drawn from the public value, never from the full one.
+//! docs/reference/security.md. Notes and tables are drawn from the public value, never from the full one.
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};

@@ -3,7 +3,7 @@
 //! `matching` pairs issues with comments and finds repeats; this file turns that into a [`Score`].
 //! From scores, `totals` makes the measures that reports pool over records, and `misses` says why a
 //! comment has no pair. `benchmarks` has other benchmarks' own formulas.
-//! docs/scoring.md has the rules in words.
+//! docs/reference/scoring.md has the rules in words.
 
 pub mod benchmarks;
 mod matching;
