@@ -25,6 +25,7 @@ pub enum Command {
     List(DataArgs),
     /// Take a submission off the leaderboard. Its team still sees it
     Hide {
+        /// The submission, as `list` shows it
         id: String,
         /// For the audit trail
         #[arg(long, value_name = "TEXT", default_value = "")]
@@ -34,6 +35,7 @@ pub enum Command {
     },
     /// Put a hidden submission back on the leaderboard
     Unhide {
+        /// The submission, as `list` shows it
         id: String,
         #[command(flatten)]
         data: DataArgs,
@@ -78,6 +80,7 @@ pub enum TeamCommand {
 
 #[derive(clap::Args)]
 pub struct Named {
+    /// The team's name
     name: String,
     #[command(flatten)]
     data: DataArgs,

@@ -39,7 +39,7 @@ use crate::front::signals::stopping_on_signal;
 /// Runs a leaderboard: teams submit reviewers, workers score them, and every score can be replayed.
 #[derive(Parser)]
 #[command(name = "reviewbox-board", version, max_term_width = 100)]
-struct Cli {
+pub(super) struct Cli {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]

@@ -34,7 +34,7 @@ use crate::front::terminal;
 /// Benchmarks AI code reviewers as sandboxed WebAssembly components.
 #[derive(Parser)]
 #[command(name = "reviewbox", version, max_term_width = 100)]
-struct Cli {
+pub(super) struct Cli {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
@@ -74,7 +74,10 @@ enum Command {
     /// Send a reviewer to a leaderboard
     Submit(submit::Args),
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 pub fn main() -> ExitCode {

@@ -40,8 +40,10 @@ enum Command {
     New {
         /// The plugin's name, and the folder to make. It may be a path
         name: PathBuf,
+        /// What the plugin is for
         #[arg(long, default_value = "reviewer")]
         role: Role,
+        /// The language to write it in
         #[arg(long, default_value = "rust")]
         lang: Language,
     },
