@@ -14,6 +14,7 @@ mod contexts;
 mod dataset;
 mod dataset_build;
 mod dataset_pull;
+mod doctor;
 mod durability;
 mod hub;
 mod isolation;

@@ -11,6 +11,7 @@ mod dataset;
 mod dataset_build;
 mod dataset_check;
 mod dataset_pull;
+mod doctor;
 mod merge;
 mod plugin;
 mod report;
@@ -71,6 +72,8 @@ enum Command {
     Adjudicate(adjudicate::Args),
     /// Show what the caches hold, or prune them
     Cache(cache::Args),
+    /// Check the keys, the model, the sandbox, the toolchains and the caches, and say how to mend each
+    Doctor(Box<doctor::Args>),
     /// Send a reviewer to a leaderboard
     Submit(submit::Args),
     /// Print a shell's completion script
@@ -104,6 +107,7 @@ async fn execute(command: Command) -> Result<Exit> {
         Command::Show(args) => show::execute(args).await,
         Command::Adjudicate(args) => adjudicate::execute(args).await,
         Command::Cache(args) => cache::execute(args).await,
+        Command::Doctor(args) => doctor::execute(*args).await,
         Command::Submit(args) => submit::execute(args).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

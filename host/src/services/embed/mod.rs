@@ -17,6 +17,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use self::model::Model;
+pub use self::model::downloaded::DefaultModel;
 use self::service::Service;
 use crate::values::digest::Digest;
 use crate::values::identity::Identity;

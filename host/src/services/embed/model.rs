@@ -1,5 +1,7 @@
 //! Finds the embedding model's files, and says which weights they are.
 
+pub mod downloaded;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -160,7 +160,7 @@ impl RemoteFile {
     }
 
     /// Content is checked before it gets its name, so here the size is enough.
-    fn is_at(&self, path: &Path) -> bool {
+    pub fn is_at(&self, path: &Path) -> bool {
         path.metadata().is_ok_and(|found| found.is_file() && found.len() == self.size)
     }
 }

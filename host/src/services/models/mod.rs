@@ -13,6 +13,7 @@ mod address;
 mod batch;
 mod budget;
 pub mod call;
+pub mod check;
 mod complaint;
 mod credentials;
 mod cuts;

@@ -7,7 +7,7 @@ pub mod metadata;
 pub mod oci;
 pub mod project;
 pub mod scaffold;
-mod toolchain;
+pub mod toolchain;
 
 use std::io::Read;
 use std::path::Path;

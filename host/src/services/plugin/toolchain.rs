@@ -1,5 +1,7 @@
 //! Finds and runs each language's own tools, to get a component.
 
+pub mod installed;
+
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
