@@ -39,7 +39,7 @@ impl Guest {
                 let borrowed = Resource::new_borrow(handle.rep());
                 let verdict = match plugin.reviewbox_plugin_judge().call_judge(&mut *store, &shown, borrowed).await? {
                     Ok(verdict) => verdict,
-                    Err(error) => return Ok(Err(format!("returned an error: {error}"))),
+                    Err(error) => return Ok(Err(store.data().meter.returned_error(error))),
                 };
                 size += (verdict.reasoning.len() + verdict.extra.len()) as u64;
                 if size > limits.max_output {

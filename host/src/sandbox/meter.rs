@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Interruption;
 use super::limits::{Limits, as_usize};
 use crate::services::source::git;
+use crate::storage::folder::record::Fault;
 
 /// How many different refusals a record keeps.
 const MOST_REFUSALS: usize = 10;
@@ -15,7 +16,7 @@ const MOST_REFUSALS: usize = 10;
 #[derive(Clone, Debug)]
 pub enum Stop {
     /// The plugin's own fault.
-    Failed(String),
+    Failed(Fault, String),
     /// Its own fault too, but one that a replay can't be sure to repeat.
     TimedOut,
     Interrupted(Interruption),
@@ -65,7 +66,7 @@ impl Meter {
     }
 
     pub fn breach(&self, what: &str, limit: &str) -> Stopped {
-        self.stop(Stop::Failed(self.limits.breach(what, limit)))
+        self.stop(Stop::Failed(Fault::of_limit(limit), self.limits.breach(what, limit)))
     }
 
     pub fn refuse(&self, what: &str) {

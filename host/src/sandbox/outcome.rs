@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use wasmtime::Trap;
 
+use crate::storage::folder::record::{Blame, Fault, Status};
 use crate::values::digest::Digest;
+use crate::values::is_default;
 use crate::values::usage::Usage;
 use crate::values::words::one_line;
 
@@ -31,8 +34,33 @@ pub enum Ending<T> {
     /// The plugin's own fault.
     Failed {
         cause: String,
+        /// The first release has this and no `fault`.
         timed_out: bool,
+        #[serde(default, skip_serializing_if = "is_default")]
+        fault: Fault,
     },
+}
+
+impl<T> Ending<T> {
+    pub fn failed(fault: Fault, cause: String) -> Self {
+        Self::Failed { cause, timed_out: fault == Fault::Time, fault }
+    }
+}
+
+impl Fault {
+    pub(super) fn of_limit(name: &str) -> Self {
+        if name == "max_memory" { Self::Memory } else { Self::Other }
+    }
+
+    pub(super) fn of_trap(error: &wasmtime::Error) -> Self {
+        match error.downcast_ref::<Trap>() {
+            Some(Trap::OutOfFuel) => Self::Fuel,
+            Some(Trap::StackOverflow) => Self::Stack,
+            Some(_) => Self::Crash,
+            None if error.is::<wasmtime_wasi::I32Exit>() => Self::Crash,
+            None => Self::Other,
+        }
+    }
 }
 
 /// Why an instance had no fair go.
@@ -78,10 +106,16 @@ impl<T> Outcome<T> {
         }
     }
 
+    /// What it makes of its record, if it failed.
+    pub fn failure(&self, blame: Blame) -> Option<Status> {
+        let Ending::Failed { cause, fault, .. } = &self.ending else { return None };
+        Some(Status::Failed { blame, cause: cause.clone(), fault: *fault })
+    }
+
     pub fn try_map<U>(self, convert: impl FnOnce(T) -> Result<U>) -> Result<Outcome<U>> {
         let ending = match self.ending {
             Ending::Returned(value) => Ending::Returned(convert(value)?),
-            Ending::Failed { cause, timed_out } => Ending::Failed { cause, timed_out },
+            Ending::Failed { cause, timed_out, fault } => Ending::Failed { cause, timed_out, fault },
         };
         Ok(Outcome {
             ending,

@@ -7,6 +7,7 @@ use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use super::meter::Stop;
 use super::state::State;
+use crate::storage::folder::record::Fault;
 
 /// The version that wasmtime-wasi-http links. The tests of these bounds fail when it moves on.
 const TYPES: &str = "wasi:http/types@0.2.12";
@@ -40,7 +41,7 @@ fn bound_setter<T: Lift + 'static>(
         let state = store.data_mut();
         if length(&value) > longest {
             let cause = format!("made an HTTP request whose {part} is too long (the limit is {}KiB)", longest >> 10);
-            return Err(state.meter.stop(Stop::Failed(cause)).into());
+            return Err(state.meter.stop(Stop::Failed(Fault::Other, cause)).into());
         }
         Ok((set(&mut state.http(), request, value)?,))
     })

@@ -38,9 +38,9 @@ impl Guest {
         self.run(tape, &seed, async |store| {
             let plugin = ReviewerPluginPre::new(self.template.clone())?.instantiate_async(&mut *store).await?;
             let input = store.data_mut().table.push(input)?;
-            let raw = plugin.reviewbox_plugin_review().call_review(store, input).await?;
+            let raw = plugin.reviewbox_plugin_review().call_review(&mut *store, input).await?;
             Ok(raw
-                .map_err(|error| format!("returned an error: {error}"))
+                .map_err(|error| store.data().meter.returned_error(error))
                 .and_then(|raw| parse(raw, &self.sandbox.limits)))
         })
     }

@@ -17,6 +17,7 @@ use super::log::LogStream;
 use super::memory::Allowance;
 use super::meter::{Meter, Stop};
 use super::{Guest, Interruption, Line, Outcome, Session, Tape, abridge, compile, driver};
+use crate::storage::folder::record::Fault;
 use crate::values::digest::Digest;
 
 /// How much a guest runs between two looks at the time.
@@ -69,7 +70,8 @@ impl Guest {
             Ok(Ok(result)) => result,
             Ok(Err(trap)) => {
                 let log = String::from_utf8_lossy(&meter.readings().log).into_owned();
-                let stop = describe(&trap, &meter.limits, &log).map_or_else(Stop::Interrupted, Stop::Failed);
+                let stop = describe(&trap, &meter.limits, &log)
+                    .map_or_else(Stop::Interrupted, |cause| Stop::Failed(Fault::of_trap(&trap), cause));
                 Err(meter.stop(stop).to_string())
             }
             Err(stopped) => Err(stopped.to_string()),

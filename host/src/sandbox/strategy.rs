@@ -16,8 +16,8 @@ impl Guest {
         self.run(tape, &Digest::of(&change.pull_request.diff), async |store| {
             let plugin = ContextPluginPre::new(self.template.clone())?.instantiate_async(&mut *store).await?;
             let change = store.data_mut().table.push(change)?;
-            let text = plugin.reviewbox_plugin_strategy().call_build(store, change, budget).await?;
-            Ok(text.map_err(|error| format!("returned an error: {error}")).and_then(|text| within(budget, text)))
+            let text = plugin.reviewbox_plugin_strategy().call_build(&mut *store, change, budget).await?;
+            Ok(text.map_err(|error| store.data().meter.returned_error(error)).and_then(|text| within(budget, text)))
         })
     }
 }

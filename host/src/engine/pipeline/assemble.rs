@@ -51,9 +51,8 @@ fn fault<T>(outcome: Option<&Outcome<T>>) -> Option<String> {
 /// Blocks while texts are embedded.
 pub fn assemble(embedder: &Embedder, task: &Task, trail: &Trail, unused: Unused) -> Result<Record> {
     let Trail { texts, stored, .. } = trail;
-    let failed = |blame, cause| Status::Failed { blame, cause };
-    let status = (fault(texts.context.as_deref()).map(|cause| failed(Blame::Strategy, cause)))
-        .or(fault(texts.review.as_deref()).map(|cause| failed(Blame::Reviewer, cause)))
+    let status = (texts.context.as_ref().and_then(|outcome| outcome.failure(Blame::Strategy)))
+        .or(texts.review.as_ref().and_then(|outcome| outcome.failure(Blame::Reviewer)))
         .or(fault(texts.verdicts.as_deref()).map(|cause| Status::Unfinished { cause: format!("the judge {cause}") }))
         .or(trail.interrupted.clone().map(|cause| Status::Unfinished { cause }))
         .unwrap_or(Status::Scored);

@@ -33,6 +33,7 @@ use crate::sandbox::tape::{Mode, Payer};
 use crate::sandbox::{Ending, GroundTruth, Guest, Interruption, Outcome, Review, Tape};
 use crate::storage::dataset::Dataset;
 use crate::storage::folder::manifest::Participant;
+use crate::storage::folder::record::Fault;
 use crate::storage::folder::store::{Stage, StageId, Store};
 use crate::values::digest::Digest;
 use crate::values::identity::Role;
@@ -166,7 +167,7 @@ impl Pipeline {
     pub fn finished_review(&self, owner: &str, issues: Option<&[Issue]>, trail: &mut Trail) -> Result<()> {
         let ending = match issues {
             Some(issues) => Ending::Returned(Review { raw: json!(issues).to_string(), issues: issues.to_vec() }),
-            None => Ending::Failed { cause: "has no review of this task".to_owned(), timed_out: false },
+            None => Ending::failed(Fault::Other, "has no review of this task".to_owned()),
         };
         trail.texts.review = self.given(Stage::Review, owner, || Ok(ending), trail)?;
         Ok(())

@@ -99,7 +99,9 @@ impl Replay {
         let shown = |outcome: &Outcome<T>, difference| {
             let ending = match &outcome.ending {
                 Ending::Returned(value) => Ending::Returned(json!(value)),
-                Ending::Failed { cause, timed_out } => Ending::Failed { cause: cause.clone(), timed_out: *timed_out },
+                &Ending::Failed { ref cause, timed_out, fault } => {
+                    Ending::Failed { cause: cause.clone(), timed_out, fault }
+                }
             };
             Replayed { role, plugin: plugin.to_owned(), ending, log: outcome.log.clone(), difference }
         };

@@ -23,6 +23,7 @@ use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
+pub use self::money::Ceiling;
 use self::money::Money;
 pub use self::plan::Plan;
 pub use self::spec::{MOST_CONCURRENCY, RunSpec};
@@ -61,6 +62,7 @@ pub struct Finished {
     pub is_complete: bool,
     /// What stopped the run, what was left out of it, and why records are unfinished.
     pub problems: Vec<anyhow::Error>,
+    pub reached: Option<Ceiling>,
 }
 
 /// A plan with its place in a folder, which stays locked until the last of its threads has ended.
@@ -93,7 +95,7 @@ impl Plan {
             let summed_up = spawn_blocking(schedule::on_thread(&run, Run::sum_up)).await?;
             let is_complete =
                 summed_up.map_err(|error| problems.push(error)).is_ok_and(|all| all && problems.is_empty());
-            Ok(Finished { folder: run.folder.path.clone(), is_complete, problems })
+            Ok(Finished { folder: run.folder.path.clone(), is_complete, problems, reached: run.money.reached() })
         };
         work.instrument(span).await
     }
@@ -133,7 +135,9 @@ fn concurrency(plan: &Plan) -> usize {
     #[cfg(not(unix))]
     let most_files = None::<u64>;
     // A connection to each model may stay open after its call.
-    let files_each = 2 + plan.cast.models().count().min(4) + if plan.cast.has_command() { 24 } else { 0 };
+    let files_each = 2
+        + plan.cast.models().count().min(4)
+        + if plan.cast.has_command() { crate::sandbox::command::MOST_FILES } else { 0 };
     let (asked, most_files) = (usize::from(plan.spec.concurrency), most_files.map_or(usize::MAX, |most| most as usize));
     let fitting = (most_files.saturating_sub(SPARE_FILES) / files_each).max(1);
     if fitting < asked {

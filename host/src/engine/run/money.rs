@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 
@@ -11,6 +12,15 @@ use crate::services::models::{Batches, Budget};
 use crate::storage::folder::entry::Entry;
 use crate::storage::folder::ledger::{Charge, Ledger, Receipt};
 use crate::storage::folder::store::Store;
+
+/// A limit on money that left records unfinished.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum Ceiling {
+    #[error("the run has reached --max-cost")]
+    Run,
+    #[error("an entry has reached --max-cost-per-entry")]
+    Entry,
+}
 
 pub struct Money {
     run: Option<Arc<Budget>>,
@@ -44,6 +54,13 @@ impl Money {
         let run = plan.spec.max_cost.map(|limit| Budget::new("--max-cost", limit, total + damaged * dearest));
         let batches = plan.spec.cast.models.batch.then(|| Batches::open(&ledger.store.batches_path())).transpose()?;
         Ok((Self { run, entries: own, batches }, ledger))
+    }
+
+    /// An entry's comes first, since more money for the run would not finish that entry.
+    pub fn reached(&self) -> Option<Ceiling> {
+        let has_refused = |budget: &Arc<Budget>| budget.has_refused.load(Ordering::Relaxed);
+        let of_entry = self.entries.values().any(has_refused).then_some(Ceiling::Entry);
+        of_entry.or(self.run.iter().any(has_refused).then_some(Ceiling::Run))
     }
 
     /// For work that these entries share. A context is shared by all, and counts against none of their own ceilings.

@@ -15,11 +15,10 @@ use super::db::turns::{Ending, Job, Pause, Turn};
 use super::outcome::{self, Outcome};
 use super::settings::{Entrant, Open, Settings};
 use crate::engine::Engine;
-use crate::engine::run::Event;
+use crate::engine::run::{Ceiling, Event};
 use crate::storage::files;
 use crate::storage::folder::is_reserved;
 use crate::storage::folder::ledger::Ledger;
-use crate::storage::folder::record::Status;
 use crate::storage::folder::store::Store;
 use crate::values::words::one_line;
 
@@ -42,8 +41,6 @@ struct Counts {
     total: AtomicI64,
     /// Of the runs that have begun.
     started: AtomicI64,
-    over_allowance: AtomicI64,
-    over_entry_limit: AtomicI64,
 }
 
 impl Scorer {
@@ -73,7 +70,7 @@ impl Scorer {
         match result {
             Ok(ending) => db.end(&turn, ending).await,
             Err(_) if stop.is_cancelled() => db.pause(&turn, Pause { reason: None, seconds: 0, stalls: 0 }).await,
-            Err(_) if counts.over_entry_limit.load(Relaxed) > 0 => {
+            Err(error) if error.downcast_ref() == Some(&Ceiling::Entry) => {
                 let reason = "it costs more than this board allows for one submission".into();
                 db.end(&turn, Ending::Failed { reason, outcome: None }).await
             }
@@ -111,7 +108,8 @@ impl Scorer {
             let finished = plan.run(&|event| counts.note(event), stop).await?;
             // A problem that leaves no record undone, such as a dataset's lack of a task, is the same for every entry.
             if !finished.is_complete && counts.done.load(Relaxed) < counts.started.load(Relaxed) {
-                return Err(finished.problems.into_iter().next_back().context("the run is incomplete")?);
+                let problem = finished.problems.into_iter().next_back().context("the run is incomplete")?;
+                return Err(finished.reached.map_or(problem, Into::into));
             }
         }
         spawn_blocking(move || ending(run, entry, open_entry)).await?
@@ -132,17 +130,11 @@ impl Scorer {
 
 impl Counts {
     fn note(&self, event: Event) {
-        let (count, step) = match event {
-            Event::Started { records, .. } => (&self.started, records as i64),
-            Event::Record { record, .. } => match &record.status {
-                Status::Unfinished { cause } if cause.contains("--max-cost-per-entry") => (&self.over_entry_limit, 1),
-                Status::Unfinished { cause } if cause.contains("--max-cost") => (&self.over_allowance, 1),
-                Status::Unfinished { .. } => return,
-                _ => (&self.done, 1),
-            },
+        match event {
+            Event::Started { records, .. } => self.started.fetch_add(records as i64, Relaxed),
+            Event::Record { record, .. } => self.done.fetch_add(record.is_finished().into(), Relaxed),
             _ => return,
         };
-        count.fetch_add(step, Relaxed);
     }
 }
 
@@ -171,7 +163,7 @@ fn ending(run: PathBuf, entry: String, open_entry: Option<String>) -> Result<End
 fn pause(turn: &Turn, counts: &Counts, spent: f64, error: &anyhow::Error) -> Pause {
     let before = &turn.submission;
     let stalls = if counts.done.load(Relaxed) > before.done { 0 } else { before.stalls + 1 };
-    let (reason, cause) = match turn.allowance.filter(|_| counts.over_allowance.load(Relaxed) > 0) {
+    let (reason, cause) = match turn.allowance.filter(|_| error.is::<Ceiling>()) {
         Some(allowance) => (allowance.if_too_little, allowance.if_too_little.map(str::to_owned)),
         None => (Some(DELAYED), Some(one_line(error))),
     };

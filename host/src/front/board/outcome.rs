@@ -1,5 +1,6 @@
 //! What is read from a submission's run folder to be shown: of a hidden task, only the report's figures and a fixed word.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -10,20 +11,8 @@ use crate::report::results::Results;
 use crate::report::{GroundTruth, Report};
 use crate::storage::files;
 use crate::storage::folder::entry::Entry;
-use crate::storage::folder::record::{Blame, Record, Status};
+use crate::storage::folder::record::{Blame, Fault, Record, Status};
 use crate::storage::folder::store::Stage;
-
-/// How the host begins the cause of a failure. Only these words are shown, never the cause.
-const KINDS: [&str; 7] = [
-    "ran out of time",
-    "ran out of fuel",
-    "ran out of memory",
-    "overflowed its stack",
-    "crashed",
-    "returned an error",
-    "returned an invalid review",
-];
-const OTHER_KIND: &str = "passed a limit or gave unreadable output";
 
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
@@ -46,12 +35,12 @@ pub fn read(run: &Path, entry: &str) -> Result<Results> {
 impl Outcome {
     pub fn new(results: &Results, open_entry: Option<String>) -> Result<Self> {
         let report = Report::new(std::slice::from_ref(results), GroundTruth::Hidden);
-        let kinds: Vec<_> = results.rows.iter().filter_map(|row| kind(&row.status)).collect();
-        let times = |kind: &&str| kinds.iter().filter(|other| *other == kind).count();
-        let commonest = KINDS.into_iter().chain([OTHER_KIND]).filter(|kind| times(kind) > 0).max_by_key(times);
+        let mut times = BTreeMap::<Fault, usize>::new();
+        faults(results).for_each(|fault| *times.entry(fault).or_default() += 1);
+        let commonest = times.into_iter().max_by_key(|(_, times)| *times);
         Ok(Self {
             result: serde_json::to_value(report)?["entries"][0].take(),
-            failure: commonest.map(|kind| format!("it {kind}")),
+            failure: commonest.map(|(fault, _)| words(fault).to_owned()),
             open_entry,
         })
     }
@@ -59,13 +48,28 @@ impl Outcome {
 
 /// Whether the reviewer failed every record that it was given.
 pub fn always_failed(results: &Results) -> bool {
-    results.rows.iter().any(|row| kind(&row.status).is_some())
-        && results.rows.iter().all(|row| row.status != Status::Scored)
+    faults(results).next().is_some() && results.rows.iter().all(|row| row.status != Status::Scored)
 }
 
-fn kind(status: &Status) -> Option<&'static str> {
-    let Status::Failed { blame: Blame::Reviewer, cause, .. } = status else { return None };
-    Some(KINDS.into_iter().find(|kind| cause.starts_with(kind)).unwrap_or(OTHER_KIND))
+fn faults(results: &Results) -> impl Iterator<Item = Fault> {
+    results.rows.iter().filter_map(|row| match row.status {
+        Status::Failed { blame: Blame::Reviewer, fault, .. } => Some(fault),
+        _ => None,
+    })
+}
+
+/// Only these words are shown, never a failure's cause.
+fn words(fault: Fault) -> &'static str {
+    match fault {
+        Fault::Time => "it ran out of time",
+        Fault::Fuel => "it ran out of fuel",
+        Fault::Memory => "it ran out of memory",
+        Fault::Stack => "it overflowed its stack",
+        Fault::Crash => "it crashed",
+        Fault::Error => "it returned an error",
+        Fault::Output => "it gave no valid review",
+        Fault::Other => "it passed a limit or gave unreadable output",
+    }
 }
 
 /// No setting's value is among them, as a judge's prompt may quote the ground truth.

@@ -56,8 +56,12 @@ impl Shown {
         let overall = |score: &Option<Score>| decimal(score.as_ref().map(|score| score.overall));
         page.line(&match &self.status {
             Status::Scored => format!("strict {} · paper {}", overall(&self.strict), overall(&self.paper)),
-            Status::Failed { blame: Blame::Reviewer, cause } => format!("The reviewer failed, and scored 0: {cause}"),
-            Status::Failed { blame: Blame::Strategy, cause } => format!("The strategy failed, and scored 0: {cause}"),
+            Status::Failed { blame: Blame::Reviewer, cause, .. } => {
+                format!("The reviewer failed, and scored 0: {cause}")
+            }
+            Status::Failed { blame: Blame::Strategy, cause, .. } => {
+                format!("The strategy failed, and scored 0: {cause}")
+            }
             Status::Unfinished { cause } => format!("Unfinished: {cause}"),
         });
         let stages =

@@ -37,8 +37,8 @@ pub fn problems(results: &Results) -> Vec<Problem> {
             Status::Scored => continue,
             Status::Unfinished { .. } if results.paper_only => continue,
             Status::Unfinished { cause } => (ProblemKind::Unfinished, None, cause),
-            Status::Failed { blame: Blame::Reviewer, cause } => (ProblemKind::ReviewerFailed, None, cause),
-            Status::Failed { blame: Blame::Strategy, cause } => {
+            Status::Failed { blame: Blame::Reviewer, cause, .. } => (ProblemKind::ReviewerFailed, None, cause),
+            Status::Failed { blame: Blame::Strategy, cause, .. } => {
                 (ProblemKind::StrategyFailed, Some(&row.context), cause)
             }
         };

@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use self::manifest::Manifest;
-pub use self::program::{Command, relay};
+pub use self::program::{Command, MOST_FILES, relay};
 
 /// The hidden command that calls [`relay`]. Every executable that runs commands must have it.
 pub const RELAY: &str = "internal-relay";

@@ -14,14 +14,18 @@ pub use super::jail::relay::serve as relay;
 use super::jail::{self, Cell, Jail, Staging};
 use super::{CommandGrant, Manifest, checkout, watch};
 use crate::sandbox::limits::Limits;
-use crate::sandbox::{Change, Interruption, Outcome, Review, Session, abridge};
+use crate::sandbox::meter::Stop;
+use crate::sandbox::{Change, Interruption, Outcome, Review, Session, abridge, gateway};
 use crate::services::plugin::metadata::Capability;
 use crate::services::plugin::oci::image::{self, Image};
+use crate::storage::folder::record::Fault;
 use crate::values::digest::Digest;
 use crate::values::identity::{Grants, PluginUse};
 use crate::values::task::PullRequest;
 use crate::values::words::{hinted, one_line};
 
+/// The files that the host may have open for one record: its sandbox's, its checkout's and its gateway's.
+pub const MOST_FILES: usize = 24 + gateway::MOST_FILES;
 /// The kernel's limit on one variable.
 const LONGEST_VARIABLE: usize = 128 << 10;
 
@@ -76,15 +80,20 @@ impl Command {
         let checkout = self.identity.grants.source.then(|| checkout::write(change, &staging.checkout()));
         let commits = checkout.transpose().context("cannot make the checkout").map_err(unfinished)?.unwrap_or_default();
         let mut cell = self.prepare(staging, &change.pull_request, &commits, &meter.limits).map_err(unfinished)?;
+        let log = || String::from_utf8_lossy(&meter.readings().log).into_owned();
         let result = match watch::run(&mut cell, &session).map_err(unfinished)? {
             Ok(status) if status.success() => {
-                contract::review(&cell.handles.work, &change.pull_request, &commits, &meter.limits)
+                let review = contract::review(&cell.handles.work, &change.pull_request, &commits, &meter.limits);
+                review.map_err(|cause| with_last_words(cause, &log()))
             }
-            // Nothing in the sandbox can signal bubblewrap itself.
-            Ok(status) => Err(crash(status.code().ok_or_else(|| unfinished(anyhow!("bubblewrap ended: {status}")))?)),
+            Ok(status) => {
+                // Nothing in the sandbox can signal bubblewrap itself.
+                let code = status.code().ok_or_else(|| unfinished(anyhow!("bubblewrap ended: {status}")))?;
+                let cause = abridge(&with_last_words(crash(code), &log()));
+                Err(meter.stop(Stop::Failed(Fault::Crash, cause)).to_string())
+            }
             Err(stopped) => Err(stopped.to_string()),
         };
-        let result = result.map_err(|fault| with_last_words(fault, &String::from_utf8_lossy(&meter.readings().log)));
         session.finish(result)
     }
 

@@ -10,6 +10,8 @@ use crate::sandbox::{Change, Interruption, Outcome, Review, Session};
 use crate::values::identity::PluginUse;
 use crate::values::words::hinted;
 
+pub const MOST_FILES: usize = 0;
+
 pub enum Command {}
 
 impl Command {

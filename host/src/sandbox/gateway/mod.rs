@@ -38,6 +38,8 @@ use crate::values::json;
 pub const MODEL: &str = "reviewbox";
 /// Each call in flight takes a thread, and holds a body.
 const MOST_CALLS_AT_ONCE: usize = 32;
+/// The program's connections, and one to the provider for each call.
+pub const MOST_FILES: usize = connections::MOST_CONNECTIONS + MOST_CALLS_AT_ONCE;
 /// Clients give up on a silent stream.
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
 

@@ -1,5 +1,6 @@
 //! A ceiling on money: no try starts unless its worst case still fits.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::select_all;
@@ -13,6 +14,8 @@ pub struct Budget {
     limit: f64,
     ledger: Mutex<Ledger>,
     settled: Notify,
+    /// Whether a call was not made for lack of its money.
+    pub has_refused: AtomicBool,
 }
 
 #[derive(Default)]
@@ -57,7 +60,7 @@ pub(super) struct Hold {
 impl Budget {
     pub fn new(flag: &str, limit: f64, spent: f64) -> Arc<Self> {
         let ledger = Mutex::new(Ledger { spent, ..Ledger::default() });
-        Arc::new(Self { flag: flag.into(), limit, ledger, settled: Notify::new() })
+        Arc::new(Self { flag: flag.into(), limit, ledger, settled: Notify::new(), has_refused: false.into() })
     }
 
     pub(super) fn limit(&self) -> f64 {

@@ -114,6 +114,7 @@ impl Exchange<'_> {
         let (hold, tokens) = reserved.map_err(|shortfall| match shortfall {
             Shortfall::InBatches => CallError::Deferred,
             Shortfall::Spent(budget) => {
+                budget.has_refused.store(true, std::sync::atomic::Ordering::Relaxed);
                 CallError::Unavailable(format!("the next model call could pass {budget}; raise it to go on"))
             }
         })?;

@@ -61,6 +61,8 @@ pub enum Status {
     Failed {
         blame: Blame,
         cause: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        fault: Fault,
     },
     /// No fault of the reviewer. It has no score, and the same command finishes it later.
     Unfinished {
@@ -68,11 +70,39 @@ pub enum Status {
     },
 }
 
+impl Status {
+    /// Why it is not scored.
+    pub fn cause(&self) -> Option<&str> {
+        match self {
+            Self::Scored => None,
+            Self::Failed { cause, .. } | Self::Unfinished { cause } => Some(cause),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Blame {
     Reviewer,
     Strategy,
+}
+
+/// The kind of a plugin's failure. Unlike its cause, it holds none of the plugin's words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fault {
+    Time,
+    Fuel,
+    Memory,
+    Stack,
+    Crash,
+    /// It returned an error.
+    Error,
+    /// It ended well, with output that can't be used.
+    Output,
+    /// Any other limit or breach of the interface, and every failure that the first release stored.
+    #[default]
+    Other,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

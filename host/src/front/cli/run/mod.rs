@@ -56,7 +56,9 @@ pub async fn execute(args: Args) -> Result<Exit> {
     let events = |event: Event| Watcher::hear(&mut watcher.lock().unwrap_or_else(PoisonError::into_inner), event);
     let finished = signals::stopping_on_signal(async |cancel| plan.run(&events, cancel).await).await;
     drop(watcher);
-    let Some(Finished { folder, is_complete, problems }) = finished.transpose()? else { return Ok(Exit::Incomplete) };
+    let Some(Finished { folder, is_complete, problems, .. }) = finished.transpose()? else {
+        return Ok(Exit::Incomplete);
+    };
     problems.iter().for_each(terminal::error);
     let is_complete = print_run(&folder, args.json).inspect_err(terminal::error).is_ok() && is_complete;
     terminal::note(match is_complete {

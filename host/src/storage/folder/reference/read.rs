@@ -172,7 +172,7 @@ impl StoredReview {
         if !self.review.parse_success {
             return match self.review.parse_error.as_deref().unwrap_or("the review did not parse") {
                 cause if cause.starts_with(wire::PIPELINE_ERROR) => unfinished(cause),
-                cause => Status::Failed { blame: Blame::Reviewer, cause: cause.into() },
+                cause => Status::Failed { blame: Blame::Reviewer, cause: cause.into(), fault: <_>::default() },
             };
         }
         match &self.judged {
