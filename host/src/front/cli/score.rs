@@ -101,7 +101,7 @@ fn originals(args: &Args) -> Result<Vec<Original>> {
 
 /// Refuses to write in or over anything that is being read, even with `--replace`.
 fn keep_apart(originals: &[Original], out: &Path) -> Result<()> {
-    for place in originals.iter().map(|original| resolve(&out.join(&original.name))) {
+    for place in originals.iter().map(|original| files::resolve(&out.join(&original.name))) {
         let place = place.with_context(|| format!("cannot write to {}", out.display()))?;
         if let Some(input) =
             originals.iter().find(|input| place.starts_with(&input.path) || input.path.starts_with(&place))
@@ -111,20 +111,6 @@ fn keep_apart(originals: &[Original], out: &Path) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Where a path leads, though its last parts may not exist yet.
-fn resolve(path: &Path) -> std::io::Result<PathBuf> {
-    let mut resolved = PathBuf::new();
-    for part in std::path::absolute(path)?.components() {
-        if part == std::path::Component::ParentDir {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-            resolved = resolved.canonicalize().unwrap_or(resolved);
-        }
-    }
-    Ok(resolved)
 }
 
 /// Only an earlier rescoring of the same entry gives way unasked.

@@ -40,12 +40,12 @@ impl Hidden {
             .chain([(files::cache_root()?, "reviewbox's cache in")])
             .chain(keys.map(|path| (path, "the keys in")))
             .chain(KERNELS.map(|path| (path.into(), "the machine's")));
-        Ok(Self(places.map(|(path, what)| Ok((resolved(&path)?, what))).collect::<Result<_>>()?))
+        Ok(Self(places.map(|(path, what)| Ok((files::resolve(&path)?, what))).collect::<Result<_>>()?))
     }
 
     /// For a mount that is too large to look through.
     pub fn check_path(&self, mount: &Path) -> Result<()> {
-        let real = resolved(mount)?;
+        let real = files::resolve(mount)?;
         match self.0.iter().find(|(hidden, _)| hidden.starts_with(&real) || real.starts_with(hidden)) {
             Some((hidden, what)) => Err(refusal(mount, what, hidden)),
             None => Ok(()),
@@ -55,7 +55,7 @@ impl Hidden {
     /// Also finds other runs and copies of a dataset, which hold the same answers.
     pub fn check(&self, mount: &Path) -> Result<()> {
         self.check_path(mount)?;
-        let real = resolved(mount)?;
+        let real = files::resolve(mount)?;
         let around = real.ancestors().skip(1).find_map(|folder| Some((answers_in(folder)?, folder.to_owned())));
         let within =
             || WalkDir::new(&real).into_iter().flatten().find_map(|entry| Some((danger(&entry)?, entry.into_path())));
@@ -83,18 +83,4 @@ fn refusal(mount: &Path, what: &str, path: &Path) -> anyhow::Error {
         anyhow!("the sandbox would show it {}, and so {what} {}", mount.display(), path.display()),
         "keep a reviewer and its tools in folders of their own, apart from datasets, runs, the cache and keys",
     )
-}
-
-/// A run's folder may not be there yet, so only the part that exists has its links resolved.
-fn resolved(path: &Path) -> Result<PathBuf> {
-    let mut resolved = PathBuf::new();
-    for part in &std::path::absolute(path)? {
-        if part == ".." {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-            resolved = resolved.canonicalize().unwrap_or(resolved);
-        }
-    }
-    Ok(resolved)
 }

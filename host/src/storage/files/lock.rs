@@ -23,7 +23,7 @@ pub fn lock(path: &Path) -> Result<File> {
     lock_with(path, |file| file.lock().map_err(TryLockError::Error))?.context("the lock is taken")
 }
 
-fn lock_with(path: &Path, lock: impl FnOnce(&File) -> Result<(), TryLockError>) -> Result<Option<File>> {
+pub fn lock_with(path: &Path, lock: impl FnOnce(&File) -> Result<(), TryLockError>) -> Result<Option<File>> {
     fs::create_dir_all(parent(path))?;
     check_plain(path)?;
     let file = fs::OpenOptions::new().read(true).append(true).create(true).open(path)?.into_parts().0;

@@ -1,6 +1,7 @@
 //! Reading and writing reviewbox's own files. What people save or type goes through `input`.
 
 mod lock;
+mod resolve;
 mod tree;
 
 use std::fs::File;
@@ -15,6 +16,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest as _, Sha256};
 
 pub use self::lock::*;
+pub use self::resolve::resolve;
 pub use self::tree::*;
 use crate::values::digest::Digest;
 
