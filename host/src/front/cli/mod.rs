@@ -5,8 +5,6 @@ mod agreement;
 mod cache;
 mod compare;
 mod context;
-mod context_measure;
-mod context_show;
 mod dataset;
 mod dataset_build;
 mod dataset_check;

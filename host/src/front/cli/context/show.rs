@@ -3,8 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Exit;
-use super::context::{BuildArgs, Builder};
+use super::{BuildArgs, Builder, Exit};
 use crate::engine::pipeline::Subject;
 use crate::front::terminal;
 use crate::values::words::{count, plain};

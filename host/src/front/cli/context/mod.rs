@@ -1,10 +1,13 @@
 //! `reviewbox context`: see and measure what reviewers would be shown, without a run.
 
+mod measure;
+mod show;
+
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::{Exit, context_measure, context_show};
+use super::Exit;
 use crate::engine::Engine;
 use crate::engine::cast::CastSpec;
 use crate::engine::cast::contexts::{Choice, Context};
@@ -28,21 +31,21 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Print a task's context, and say how large it is and which commented lines it holds
-    Show(context_show::Args),
+    Show(show::Args),
     /// Compare contexts by the commented lines that they show and the tokens that they spend
-    Measure(context_measure::Args),
+    Measure(measure::Args),
 }
 
 pub async fn execute(args: Args) -> Result<Exit> {
     match args.command {
-        Command::Show(args) => context_show::execute(args).await,
-        Command::Measure(args) => context_measure::execute(args).await,
+        Command::Show(args) => show::execute(args).await,
+        Command::Measure(args) => measure::execute(args).await,
     }
 }
 
 /// The flags that both commands have.
 #[derive(clap::Args)]
-pub struct BuildArgs {
+struct BuildArgs {
     #[command(flatten)]
     dataset: DatasetArgs,
     #[command(flatten)]
@@ -59,15 +62,15 @@ pub struct BuildArgs {
 }
 
 /// A dataset and contexts that are ready to give its tasks' texts. Its methods block.
-pub struct Builder {
-    pub dataset: Arc<Dataset>,
-    pub contexts: Vec<Context>,
+struct Builder {
+    dataset: Arc<Dataset>,
+    contexts: Vec<Context>,
     pipeline: Pipeline,
     sources: SourceSpec,
 }
 
 impl Builder {
-    pub async fn new(args: BuildArgs, named: &[String]) -> Result<Arc<Self>> {
+    async fn new(args: BuildArgs, named: &[String]) -> Result<Arc<Self>> {
         let models = args.models.live()?;
         ensure!(models.model.is_empty() && models.judge_model.is_none(), "a context takes only `--context-model`");
         let sources = args.sources.into();
@@ -79,11 +82,11 @@ impl Builder {
         Ok(Arc::new(Self { dataset, contexts, pipeline, sources }))
     }
 
-    pub fn subject(&self, id: &str) -> Result<Subject> {
+    fn subject(&self, id: &str) -> Result<Subject> {
         Subject::load(&self.dataset, id, &self.sources)
     }
 
-    pub fn build(&self, subject: &Subject, context: &Context) -> Result<Trail> {
+    fn build(&self, subject: &Subject, context: &Context) -> Result<Trail> {
         let mut trail = Trail::new(&context.name);
         self.pipeline.context(context, subject, &Payer::default(), &mut trail).map(|()| trail)
     }

@@ -7,8 +7,7 @@ use anyhow::Result;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use super::Exit;
-use super::context::{BuildArgs, Builder};
+use super::{BuildArgs, Builder, Exit};
 use crate::engine::cast::contexts::Maker;
 use crate::front::flags::dataset::SelectionArgs;
 use crate::front::terminal;
