@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 
 use super::Exit;
-use super::dataset::import::{conclude, failure};
+use super::import::{conclude, failure};
 use crate::engine;
 use crate::front::flags::sources::SourceArgs;
 use crate::front::terminal;
