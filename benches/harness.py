@@ -1,7 +1,8 @@
 """Measures what the harness itself costs: CPU a record, calls in flight, growth with size, and the page.
 
-    python benches/harness.py target/release/reviewbox
+    python benches/harness.py target/release/reviewbox [ANOTHER_BUILD...] [--only overhead]
 
+Several builds take turns at each measure, and get a column each.
 It generates its datasets and plays the model on loopback. It needs Linux, a Rust toolchain with a
 WebAssembly target, chromium and a quiet machine. Embedding is kept small by `--embedder lexical`, but
 for the row that names mpnet.
@@ -20,8 +21,11 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 PUBLIC_TASKS = 350
 CONTEXTS = "ABC"
@@ -30,7 +34,8 @@ CONCURRENCY = 128
 RECORDS = PUBLIC_TASKS * len(CONTEXTS)
 ENTRIES = 8
 TRIES = 5
-GENERIC = Path(__file__).parent.parent / "host/builtins/reviewer-generic.wasm"
+SLOW_TRIES = 3
+NEARBY = "../nearby.wasm"
 WORDS = ["cache", "request", "retry", "lock", "timeout", "buffer", "index", "session", "token", "queue", "the", "is"]
 
 
@@ -103,7 +108,14 @@ class Bench:
     def __init__(self, binary: Path, scratch: Path) -> None:
         self.binary = binary.resolve()
         self.scratch = scratch
+        self.page = scratch / "report.html"
         self.last_run = ""
+        scratch.mkdir()
+
+    def last_reviewer(self) -> Path:
+        """The component that the last run stored."""
+        manifest = json.loads(next(Path(self.last_run).glob("*/manifest.json")).read_bytes())
+        return Path(self.last_run, "store/plugins", manifest["reviewer"]["digest"] + ".wasm")
 
     def call(self, *arguments: str) -> None:
         subprocess.run([self.binary, "--quiet", *arguments], cwd=self.scratch, stdout=subprocess.DEVNULL, check=True)
@@ -140,49 +152,64 @@ class Bench:
         return model.last_reply - started
 
 
-Rows = list[tuple[str, str]]
+# A measure's name, and its value for each build.
+Rows = list[tuple[str, list[str]]]
+T = TypeVar("T")
 
 
-def overhead(bench: Bench, public: Path) -> Rows:
-    """The judge is the one that `plugin new` writes, which does next to nothing."""
-    bench.call("plugin", "new", "nearby", "--role", "judge", "--lang", "rust")
-    bench.call("plugin", "build", "nearby")
-    reviewers = [f"copy{number}.wasm" for number in range(ENTRIES)]
-    for reviewer in reviewers:
-        shutil.copy(GENERIC, bench.scratch / reviewer)
+def in_turns(benches: list[Bench], tries: int, measure: Callable[[Bench], T]) -> list[list[T]]:
+    """Each build's results. They take turns, so that a slow minute of the machine is slow for all."""
+    rounds = [[measure(bench) for bench in benches] for _ in range(tries)]
+    return [list(results) for results in zip(*rounds, strict=True)]
+
+
+def spread(values: list[float], unit: str) -> str:
+    return f"{statistics.median(values):.2f} {unit} ({min(values):.2f} to {max(values):.2f})"
+
+
+def copies(entries: int) -> str:
+    return "--reviewer " + " ".join(f"../copy{number}.wasm" for number in range(entries))
+
+
+def overhead(benches: list[Bench], public: Path) -> Rows:
+    """The judge `nearby` is the one that `plugin new` writes, which does next to nothing."""
     rows = []
-    for entries, judge in [(1, "similarity"), (1, "nearby/nearby.wasm"), (ENTRIES, "nearby/nearby.wasm")]:
-        flags = f"--judge {judge} --reviewer {' '.join(reviewers[:entries])}"
+    for entries, judge in [(1, NEARBY), (ENTRIES, NEARBY), (1, "similarity")]:
+        flags = f"--judge {judge} {copies(entries)}"
         # Compiles the plugins, which is not what is measured.
-        bench.run(public, f"--limit 1 {flags}")
-        times = [bench.run(public, flags).cpu_seconds / (entries * RECORDS) * 1e3 for _ in range(TRIES)]
+        in_turns(benches, 1, partial(Bench.run, dataset=public, flags=f"--limit 1 {flags}"))
+        results = in_turns(benches, TRIES, partial(Bench.run, dataset=public, flags=flags))
+        times = [[run.cpu_seconds / (entries * RECORDS) * 1e3 for run in runs] for runs in results]
         label = f"CPU a record, {entries} x {RECORDS:,} records, judge `{Path(judge).stem}`"
-        rows.append((label, f"{statistics.median(times):.2f} ms ({min(times):.2f} to {max(times):.2f})"))
+        rows.append((label, [spread(each, "ms") for each in times]))
     return rows
 
 
-def calls_in_flight(bench: Bench, public: Path) -> Rows:
-    slow = Model(1)
-    bench.run(public, "--limit 1", slow)
+def time_and_peak(runs: list[Measure]) -> str:
+    return f"{spread([run.seconds for run in runs], 's')}, peak {statistics.median(run.peak_mb for run in runs):.0f} MB"
+
+
+def calls_in_flight(benches: list[Bench], public: Path) -> Rows:
+    slow, flags = Model(1), f"--concurrency {CONCURRENCY}"
+    in_turns(benches, 1, lambda bench: bench.run(public, "--limit 1", slow))
     ideal = math.ceil(RECORDS / CONCURRENCY) * slow.delay
-    wide = bench.run(public, f"--concurrency {CONCURRENCY}", slow)
-    embedding = bench.seconds_to_last_reply(public, f"--concurrency {CONCURRENCY}", slow)
+    wide = in_turns(benches, SLOW_TRIES, lambda bench: bench.run(public, flags, slow))
+    busy = [bench.seconds_to_last_reply(public, flags, slow) for bench in benches]
     return [
-        (
-            f"{RECORDS:,} records, 1 s a reply, `--concurrency {CONCURRENCY}`",
-            f"{wide.seconds:.2f} s, {wide.seconds / ideal:.2f} times the ideal {ideal:.0f} s",
-        ),
-        ("The same with mpnet embedding on every core, to the last reply", f"{embedding:.2f} s"),
+        (f"{RECORDS:,} records, 1 s a reply, `{flags}`, ideally {ideal:.0f} s", list(map(time_and_peak, wide))),
+        ("The same with mpnet embedding on every core, to the last reply", [f"{seconds:.2f} s" for seconds in busy]),
     ]
 
 
-def growth(bench: Bench) -> Rows:
+def growth(benches: list[Bench], public: Path) -> Rows:
     instant, rows = Model(0), []
-    for tasks, diff_lines in [(1, 1), (10, 1), (1, 10)]:
-        dataset = write_dataset(bench.scratch / f"{tasks}-{diff_lines}", PUBLIC_TASKS * tasks, DIFF_LINES * diff_lines)
-        result = bench.run(dataset, model=instant)
+    in_turns(benches, 1, lambda bench: bench.run(public, "--limit 1", instant))
+    for tasks, diff_lines, tries in [(1, 1, TRIES), (10, 1, 1), (1, 10, SLOW_TRIES)]:
+        folder = public.with_name(f"{tasks}-{diff_lines}")
+        dataset = write_dataset(folder, PUBLIC_TASKS * tasks, DIFF_LINES * diff_lines)
+        results = in_turns(benches, tries, partial(Bench.run, dataset=dataset, model=instant))
         label = f"{RECORDS * tasks:,} records, diffs of {DIFF_LINES * diff_lines:,} lines, instant replies"
-        rows.append((label, f"{result.seconds:.1f} s, peak {result.peak_mb:.0f} MB"))
+        rows.append((label, list(map(time_and_peak, results))))
     return rows
 
 
@@ -196,31 +223,44 @@ def seconds_to_screenshot(page: Path) -> float:
         return time.perf_counter() - started
 
 
-def opening(bench: Bench, run: str) -> Rows:
+def opening(benches: list[Bench], public: Path) -> Rows:
     """The browser's own start is taken off, by way of an empty page."""
-    page, empty = bench.scratch / "report.html", bench.scratch / "empty.html"
-    bench.call("report", run, "--html", str(page))
+    empty = public.with_name("empty.html")
     empty.write_text("<!doctype html>", encoding="utf-8")
-    seconds = statistics.median(seconds_to_screenshot(page) - seconds_to_screenshot(empty) for _ in range(TRIES))
+    for bench in benches:
+        bench.run(public, f"--judge {NEARBY} {copies(ENTRIES)}")
+        bench.call("report", bench.last_run, "--html", str(bench.page))
+    results = in_turns(benches, TRIES, lambda bench: seconds_to_screenshot(bench.page) - seconds_to_screenshot(empty))
+    sizes = [bench.page.stat().st_size / 1e6 for bench in benches]
     label = f"Loading and drawing the whole page of {ENTRIES} x {RECORDS:,} records"
-    return [(label, f"{seconds:.2f} s, {page.stat().st_size / 1e6:.0f} MB")]
+    return [(label, [f"{spread(times, 's')}, {size:.0f} MB" for times, size in zip(results, sizes, strict=True)])]
 
 
-def measure(bench: Bench) -> Rows:
-    public = write_dataset(bench.scratch / "public", PUBLIC_TASKS, DIFF_LINES)
-    rows = overhead(bench, public)
-    return rows + opening(bench, bench.last_run) + calls_in_flight(bench, public) + growth(bench)
+PARTS = {"overhead": overhead, "page": opening, "flight": calls_in_flight, "growth": growth}
+
+
+def measure(binaries: list[Path], parts: list[str], scratch: Path) -> Rows:
+    benches = [Bench(binary, scratch / str(number)) for number, binary in enumerate(binaries)]
+    public = write_dataset(scratch / "public", PUBLIC_TASKS, DIFF_LINES)
+    # Every build runs the same two plugins, so the last one, which should be the oldest, makes them.
+    benches[-1].call("plugin", "new", "nearby", "--role", "judge", "--lang", "rust")
+    benches[-1].call("plugin", "build", "nearby")
+    shutil.copy(benches[-1].scratch / "nearby/nearby.wasm", scratch)
+    benches[-1].run(public, f"--limit 1 --reviewer generic --judge {NEARBY}")
+    for number in range(ENTRIES):
+        shutil.copy(benches[-1].last_reviewer(), scratch / f"copy{number}.wasm")
+    return [row for part in parts for row in PARTS[part](benches, public)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("binary", type=Path)
-    binary = parser.parse_args().binary
+    parser.add_argument("binaries", type=Path, nargs="+")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        rows = measure(Bench(binary, Path(scratch)))
-    print("| Measure | Value |\n|---|---|")
-    for name, value in rows:
-        print(f"| {name} | {value} |")
+        rows = measure(args.binaries, args.only, Path(scratch))
+    for name, values in [("Measure", list(map(str, args.binaries))), ("---", ["---"] * len(args.binaries)), *rows]:
+        print(f"| {name} | {' | '.join(values)} |")
 
 
 if __name__ == "__main__":
