@@ -7,8 +7,10 @@ use std::fs::File;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::support::guest::{answering, reviewer};
+use crate::support::server::{Response, Server};
 use crate::support::{Output, Scratch};
 
 const DIFF: &str = "--- a/app.py\n+++ b/app.py\n@@ -1 +1,2 @@\n import os\n+answer = compute_the_answer(os.environ)\n";
@@ -84,6 +86,34 @@ fn it_reads_git_ranges_and_their_sources() {
         (call $log (call $string (i32.const 4))) (call $ok «[]»)";
     scratch.write("reader.wasm", reviewer("", read));
     scratch.run("review main... --reviewer reader.wasm --allow source").exits(0).says("compute_the_answer");
+
+    scratch.write("main...topic", DIFF);
+    scratch.run("review main...topic").exits(2).says("is both a file and a git range");
+    assert_eq!(review("./main...topic").len(), 1);
+
+    git(&format!("clone --depth 1 --no-single-branch file://{} shallow", scratch.path("").display()));
+    let mut shallow = scratch.command("review origin/main...HEAD");
+    Output::of(shallow.current_dir(scratch.path("shallow"))).exits(2).says("share no history").says("--unshallow");
+}
+
+#[test]
+fn it_pulls_a_reviewer_from_a_registry() {
+    let component = answering(r#"[{"body": "Leaks.", "file": "app.py", "line": 2}]"#);
+    let digest = format!("sha256:{}", hex::encode(Sha256::digest(&component)));
+    let manifest = json!({
+        "schemaVersion": 2,
+        "config": {"mediaType": "application/vnd.wasm.config.v0+json", "digest": "sha256:0", "size": 2},
+        "layers": [{"mediaType": "application/wasm", "digest": digest, "size": component.len()}],
+    });
+    let registry = Server::start(move |request| match request.path.contains("/manifests/") {
+        true => Response::json(200, &manifest),
+        false => Response::new(200, &*component),
+    });
+    let scratch = Scratch::new();
+    scratch.write("a.diff", DIFF);
+    let mut review = scratch.command(&format!("review a.diff --reviewer oci://{}/acme/lint:1", registry.address));
+    let output = Output::of(review.args(["--format", "github"]).env("DOCKER_CONFIG", scratch.path("docker")));
+    output.exits(0).prints("::notice title=lint,file=app.py,line=2,endLine=2::Leaks.");
 }
 
 #[test]

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::DIFF;
 use super::gate::with_reply;
-use crate::support::Scratch;
+use crate::support::guest::answering;
 use crate::support::provider::Provider;
+use crate::support::{Output, Scratch};
 
 const BODY: &str = "100% broken.\n::stop-commands::x\n```\n@team ![a](https://a.test/i.png)\n/merge";
 
@@ -53,4 +54,44 @@ fn every_sarif_result_has_a_location_and_no_link() {
     assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "shop/cart.py");
     assert_eq!(result["message"]["text"], "About the whole change: Neither change has a test.");
     assert!(review("sarif").contains(r"!\\[a\\](https"));
+}
+
+/// Reviews with a reviewer that gives these issues.
+fn answered(diff: &str, issues: &Value, format: &str) -> Output {
+    let scratch = Scratch::new();
+    scratch.write("a.diff", diff);
+    scratch.write("acme.wasm", answering(&issues.to_string()));
+    scratch.run(&format!("review a.diff --reviewer acme.wasm --format {format}")).exits(0)
+}
+
+#[test]
+fn code_quality_has_no_style_tags_and_names_what_was_not_reviewed() {
+    let issues = json!([{"body": "Unescaped %{danger_start}.", "file": "./app.py", "line": 2}]);
+    let report = answered(&format!("{DIFF}Only in new: fresh.py\n"), &issues, "gitlab").json();
+    assert_eq!([&report[0]["description"], &report[0]["location"]["path"]], ["Unescaped % {danger_start}.", "app.py"]);
+    assert_eq!([&report[1]["severity"], &report[1]["location"]["path"]], ["info", "app.py"]);
+    assert!(report[1]["description"].as_str().unwrap().contains("fresh.py"));
+}
+
+#[test]
+fn more_annotations_than_github_keeps_are_remarked_on() {
+    let issues = |number| Value::from_iter((0..number).map(|at| json!({"body": format!("Fault {at}.")})));
+    assert!(answered(DIFF, &issues(10), "github").stdout.ends_with("\n10 issues\n"));
+    answered(DIFF, &issues(11), "github").prints("Fault 10.\n11 issues; GitHub annotates the first 10");
+}
+
+#[test]
+fn one_paid_review_gives_several_formats() {
+    let (scratch, provider) = (Scratch::new(), Provider::start());
+    scratch.write("a.diff", DIFF);
+    let review = |flags: &str| provider.run(&scratch, &format!("review a.diff --model openai/m {flags}"));
+    review("--also markdown=absent/a.md").exits(2).says("absent/a.md");
+    review("--also pdf=a.pdf").exits(2).says("one that --format takes");
+    review("--also markdown").exits(2).says("markdown=review.md");
+    assert!(provider.calls().is_empty());
+
+    review("--format github --also markdown=a.md --also json=a=b.json --fail-on P1").exits(1).prints("::warning");
+    assert_eq!(provider.calls().len(), 1);
+    assert_eq!(scratch.read("a.md"), review("--format markdown").stdout);
+    assert_eq!(scratch.json("a=b.json"), review("--json").json());
 }

@@ -4,9 +4,10 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use reviewbox_sdk::diff::{self, Diff};
 
+use super::findings::inert;
 use crate::front::terminal;
 use crate::sandbox::Change;
 use crate::services::source::{Sources, git};
@@ -14,8 +15,8 @@ use crate::storage::input;
 use crate::values::task::PullRequest;
 use crate::values::words::{hinted, some_of};
 
-/// None when nothing has changed.
-pub fn read(named: Option<&str>) -> Result<Option<Change>> {
+/// None when nothing has changed. `about` has all but the diff.
+pub fn read(named: Option<&str>, about: PullRequest) -> Result<Option<Change>> {
     let piped = match named {
         None if is_piped() => Some(read_stdin()?),
         Some("-") => Some(read_stdin()?),
@@ -26,6 +27,11 @@ pub fn read(named: Option<&str>) -> Result<Option<Change>> {
     let (name, diff, sources) = match (piped, named) {
         (Some(diff), _) => ("standard input", diff, working_tree()),
         (None, Some(path)) if Path::new(path).exists() && !Path::new(path).is_dir() => {
+            // A pull request could else bring a file named `origin/main...HEAD`, to be reviewed in its place.
+            if ends(path).is_ok() {
+                let advice = format!("write ./{path} for the file, or name the commits by their ids");
+                return Err(hinted(anyhow!("{path} is both a file and a git range"), advice));
+            }
             (path, read_diff(path, fs_err::File::open(path)?)?, working_tree())
         }
         (None, range) => {
@@ -33,8 +39,7 @@ pub fn read(named: Option<&str>) -> Result<Option<Change>> {
                 format!("{range} is neither a file nor a git range here")
             });
             let range = range.unwrap_or("HEAD");
-            let advice = "give a diff file, `-`, or a range such as main...HEAD";
-            let (diff, sources) = of_range(range).map_err(|error| hinted(error.context(cause), advice))?;
+            let (diff, sources) = of_range(range).map_err(|error| hinted(error.context(cause), advice()))?;
             (range, diff, sources)
         }
     };
@@ -43,10 +48,14 @@ pub fn read(named: Option<&str>) -> Result<Option<Change>> {
         return Ok(None);
     }
     check(name, &diff)?;
-    Ok(Some(Change {
-        pull_request: Arc::new(PullRequest { diff, ..PullRequest::default() }),
-        sources: Arc::new(sources),
-    }))
+    Ok(Some(Change { pull_request: Arc::new(PullRequest { diff, ..about }), sources: Arc::new(sources) }))
+}
+
+fn advice() -> &'static str {
+    match git_text(&["rev-parse", "--is-shallow-repository"]).as_deref().map(str::trim) {
+        Ok("true") => "this clone is shallow; get both ends and their history, as with `git fetch --unshallow`",
+        _ => "give a diff file, `-`, or a range such as main...HEAD",
+    }
 }
 
 /// A diff that is read only in part would pass a gate with the rest unseen.
@@ -57,7 +66,7 @@ fn check(name: &str, text: &str) -> Result<()> {
         Some(problem) => anyhow!("{name}:{}: {}", problem.line, problem.kind),
         None if !diff.files.is_empty() => return Ok(()),
         None if unseen.is_empty() => anyhow!("{name} has no unified diff"),
-        None => anyhow!("{name} has no unified diff, and only names {}", some_of(&unseen)),
+        None => anyhow!("{name} has no unified diff, and only names {}", inert(&some_of(&unseen))),
     };
     Err(hinted(error, "make one with `git diff` or `diff -u`"))
 }
@@ -80,15 +89,20 @@ fn read_diff(name: &str, reader: impl Read) -> Result<String> {
 }
 
 /// As `git diff` reads it: `A..B`, `A...B` from where they parted, or `A` against the working tree.
-fn of_range(range: &str) -> Result<(String, Sources)> {
-    let (base, head) = match (range.split_once("..."), range.split_once("..")) {
+fn ends(range: &str) -> Result<(String, Option<String>)> {
+    Ok(match (range.split_once("..."), range.split_once("..")) {
         (Some((base, head)), _) => {
             let head = commit(head)?;
-            (git_text(&["merge-base", &commit(base)?, &head])?.trim().to_owned(), Some(head))
+            let parting = git_text(&["merge-base", &commit(base)?, &head]).ok().context("its ends share no history")?;
+            (parting.trim().to_owned(), Some(head))
         }
         (None, Some((base, head))) => (commit(base)?, Some(commit(head)?)),
         (None, None) => (commit(range)?, None),
-    };
+    })
+}
+
+fn of_range(range: &str) -> Result<(String, Sources)> {
+    let (base, head) = ends(range)?;
     if head.is_none() {
         let untracked =
             git_text(&["ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory"])?;
@@ -96,7 +110,7 @@ fn of_range(range: &str) -> Result<(String, Sources)> {
         if !untracked.is_empty() {
             terminal::warn(format!(
                 "untracked files are not reviewed ({}); `git add -N` includes them",
-                some_of(&untracked)
+                inert(&some_of(&untracked))
             ));
         }
     }
@@ -115,7 +129,9 @@ fn of_range(range: &str) -> Result<(String, Sources)> {
     ];
     arguments.extend(head.as_deref());
     arguments.push("--");
-    Ok((git_text(&arguments)?, Sources::of_repository(".", &base, head.as_deref())))
+    // The change's own .gitattributes could else mark its files as binary, which hides their lines.
+    let diff = git::output(git::command().env("GIT_ATTR_SOURCE", &base).args(&arguments))?;
+    Ok((String::from_utf8_lossy(&diff).into_owned(), Sources::of_repository(".", &base, head.as_deref())))
 }
 
 fn commit(revision: &str) -> Result<String> {

@@ -11,6 +11,9 @@ use crate::values::place::is_absolute;
 use crate::values::review::Issue;
 use crate::values::words::{count, plain};
 
+/// What GitHub's runner keeps of each level, in one step.
+const MOST_ANNOTATIONS: usize = 10;
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
     Text,
@@ -102,8 +105,13 @@ fn github(reviewer: &str, findings: &Findings) -> String {
     };
     let gaps = findings.gaps.iter().map(|gap| format!("::warning title={title}::{}", data(&gap.what)));
     // Gaps come first, since GitHub shows only the first few annotations of a level.
-    let lines = gaps.chain(findings.issues.iter().map(annotation)).chain([count(findings.issues.len(), "issue")]);
-    lines.collect::<Vec<_>>().join("\n")
+    let lines: Vec<String> = gaps.chain(findings.issues.iter().map(annotation)).collect();
+    let is_crowded = |level| lines.iter().filter(|line| line.starts_with(level)).count() > MOST_ANNOTATIONS;
+    let mut total = count(findings.issues.len(), "issue");
+    if ["::error", "::warning", "::notice"].into_iter().any(is_crowded) {
+        total += &format!("; GitHub annotates the first {MOST_ANNOTATIONS} of each level, and this log has them all");
+    }
+    [lines, vec![total]].concat().join("\n")
 }
 
 /// Others' text is set as code, in which no host makes a link, an image, a mention or a quick action.
@@ -120,22 +128,27 @@ fn markdown(reviewer: &str, findings: &Findings) -> String {
 }
 
 fn gitlab(reviewer: &str, findings: &Findings) -> Value {
+    // The merge request's widget escapes HTML, but takes `%{name}` for a style of its own, or drops it.
+    let words = |text: &str| plain(text).replace("%{", "% {");
+    let (anchor, line) = &findings.anchor;
+    let gaps = findings.gaps.iter().map(|gap| ("info", (gap.what.clone(), anchor.as_str(), Some((*line, *line)))));
+    let issues =
+        findings.issues.iter().map(|issue| (level(issue, ["critical", "major", "minor"]), anchored(issue, findings)));
     let mut seen: HashMap<Digest, usize> = HashMap::new();
-    let entry = |issue: &Issue| {
-        let (text, file, lines) = anchored(issue, findings);
+    let entries = issues.chain(gaps).map(|(severity, (text, file, lines))| {
         let (first, last) = lines.unwrap_or((1, 1));
         // GitLab shows one issue for a fingerprint, and follows it from commit to commit, while its line moves.
         let likeness = Digest::of_json(&(reviewer, file, &text));
         let number = seen.entry(likeness.clone()).and_modify(|number| *number += 1).or_default();
         json!({
-            "description": plain(&text),
-            "check_name": reviewer,
+            "description": words(&text),
+            "check_name": words(reviewer),
             "fingerprint": Digest::of_json(&(likeness, number)),
-            "severity": level(issue, ["critical", "major", "minor"]),
+            "severity": severity,
             "location": {"path": file, "lines": {"begin": first, "end": last}},
         })
-    };
-    findings.issues.iter().map(entry).collect()
+    });
+    entries.collect()
 }
 
 fn as_json(issue: &Issue) -> Value {
