@@ -4,6 +4,7 @@
 mod support;
 
 mod browser;
+mod ci;
 mod command;
 mod dev;
 mod guests;
