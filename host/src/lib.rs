@@ -2,6 +2,11 @@
 //!
 //! This library is internal. The public surface is the WIT, the SDKs, the command lines, their JSON and the run folder.
 
+#![cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, unused_imports, reason = "every layer has parts that only command reviewers use, which need Linux")
+)]
+
 mod engine;
 mod front;
 mod report;
