@@ -14,6 +14,14 @@ pub fn name() -> String {
 }
 
 /// The cosine of two vectors from [`embed`].
+#[inline]
 pub fn cosine(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    // Summed in several parts, which the processor can add side by side.
+    const PARTS: usize = 16;
+    let whole = a.len().min(b.len()) / PARTS * PARTS;
+    let mut parts = [0.0; PARTS];
+    for (a, b) in a.as_chunks::<PARTS>().0.iter().zip(b.as_chunks::<PARTS>().0) {
+        parts = std::array::from_fn(|at| parts[at] + a[at] * b[at]);
+    }
+    parts.into_iter().chain(a[whole..].iter().zip(&b[whole..]).map(|(a, b)| a * b)).sum()
 }

@@ -30,7 +30,8 @@ pub fn components(root: &Path, plugins: &[&Plugin]) -> Result<()> {
 
 fn compile(root: &Path, target_dir: &Path, plugin: &Plugin) -> Result<()> {
     let mut cargo = cargo();
-    cargo.current_dir(root).env("CARGO_ENCODED_RUSTFLAGS", remap_flags(root));
+    let flags = [remap_flags(root), vec!["-Ctarget-feature=+simd128".to_owned()]].concat();
+    cargo.current_dir(root).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     cargo.args(["build", "--quiet", "--profile", "plugin", "--target", TARGET, "--package", &plugin.package]);
     let status = cargo.arg("--target-dir").arg(target_dir).status();
     ensure!(
@@ -53,14 +54,14 @@ fn cargo() -> Command {
 }
 
 /// Panic messages hold source paths, which must not tell of the machine that built them.
-fn remap_flags(root: &Path) -> String {
+fn remap_flags(root: &Path) -> Vec<String> {
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
     let registries = cargo_home.and_then(|home| fs::read_dir(home.join("registry/src")).ok());
     let mut flags = vec![format!("--remap-path-prefix={}=.", root.display())];
     for registry in registries.into_iter().flatten().flatten() {
         flags.push(format!("--remap-path-prefix={}=crates", registry.path().display()));
     }
-    flags.join("\x1f")
+    flags
 }
 
 fn wrap(module: &Path, plugin: &Plugin) -> Result<Vec<u8>> {

@@ -100,6 +100,6 @@ fn has_full_stop(word: &str) -> bool {
 fn starts_anew(word: &str, next: &str) -> bool {
     let is_numbered = next.trim_start_matches('(').strip_suffix(['.', ')']).is_some_and(|number| number == "2");
     let is_capitalised = next.starts_with(char::is_uppercase) && !next.chars().skip(1).any(char::is_uppercase);
-    let expects_more = is_among(word, FILLER) || word.ends_with([',', ':']);
-    matches!(next, "-" | "*" | "•" | "|") || is_numbered || (is_capitalised && !is_code(next) && !expects_more)
+    let expects_more = || is_among(word, FILLER) || word.ends_with([',', ':']);
+    matches!(next, "-" | "*" | "•" | "|") || is_numbered || (is_capitalised && !is_code(next) && !expects_more())
 }

@@ -4,11 +4,11 @@
 //! line. A name or two is not: an issue has to say what it is about. Nor is a first concern
 //! harmed that quotes a little, since cutting its code out would garble it.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use reviewbox_plugin_shared::clip;
 use reviewbox_sdk::{Diff, Issue};
+use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
 use crate::{concern, script};
 
@@ -30,7 +30,7 @@ pub fn strip(issues: &[Issue], diff: &Diff) -> Vec<String> {
 
 /// The diff is read once.
 fn without_copies(bodies: &[&str], diff: &Diff) -> Vec<String> {
-    let mut numbers = HashMap::new();
+    let mut numbers = HashMap::default();
     let mut number = |word: &str| {
         let next = numbers.len();
         *numbers.entry(word.to_ascii_lowercase()).or_insert(next)
@@ -44,9 +44,10 @@ fn without_copies(bodies: &[&str], diff: &Diff) -> Vec<String> {
 
 fn found_in<'a>(diff: &Diff, runs: &HashSet<&'a [usize]>, numbers: &HashMap<String, usize>) -> HashSet<&'a [usize]> {
     const UNKNOWN: usize = usize::MAX;
-    let (mut found, mut line_numbers) = (HashSet::new(), Vec::new());
+    let (mut found, mut text, mut line_numbers) = (HashSet::default(), String::new(), Vec::new());
     for line in diff.lines() {
-        let text = line.text.to_ascii_lowercase();
+        line.text.clone_into(&mut text);
+        text.make_ascii_lowercase();
         line_numbers.clear();
         line_numbers.extend(words(&text).map(|at| numbers.get(&text[at]).copied().unwrap_or(UNKNOWN)));
         let known = line_numbers.windows(line_numbers.len().clamp(2, RUN)).filter(|run| !run.contains(&UNKNOWN));
@@ -56,6 +57,9 @@ fn found_in<'a>(diff: &Diff, runs: &HashSet<&'a [usize]>, numbers: &HashMap<Stri
 }
 
 fn without(body: &str, numbers: &[usize], copied: &HashSet<&[usize]>) -> String {
+    if copied.is_empty() {
+        return body.to_owned();
+    }
     let places: Vec<_> = words(body).collect();
     let (mut text, mut kept_to) = (String::new(), 0);
     for start in 0..numbers.len() {

@@ -3,10 +3,9 @@
 //! Naming what a comment names is cheap, since the diff has those words. So the measures tell the
 //! diff's words from the reviewer's own, and names from prose. `training/` fits their `weights`.
 
-use std::collections::BTreeSet;
-
 use reviewbox_plugin_shared::clip;
-use reviewbox_sdk::{Comment, Result, embed};
+use reviewbox_sdk::{Comment, Diff, Result, embed};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::words::{Stem, Vocabulary, Words};
 use crate::{concern, script, weights};
@@ -37,45 +36,48 @@ impl Pair {
     }
 }
 
-struct Text {
-    words: Words,
+struct Text<'a> {
+    words: Words<'a>,
     vector: Vec<f32>,
     is_foreign: bool,
 }
 
-impl Text {
+impl Text<'_> {
     fn nearness(&self, other: &Self, by_vectors: bool) -> f32 {
-        if by_vectors {
-            embed::cosine(&self.vector, &other.vector)
-        } else {
-            overlap(&stems(&self.words, |_| true), &stems(&other.words, |_| true))
-        }
+        if by_vectors { embed::cosine(&self.vector, &other.vector) } else { overlap(&self.words.all, &other.words.all) }
     }
 }
 
 /// A concern, and the same without the diff's words. Or a comment, and its own first concern.
-type Sides = [Text; 2];
+type Sides<'a> = [&'a Text<'a>; 2];
 
 /// For each concern, its pair with each comment.
-pub fn pairs(concerns: &[&str], comments: &[Comment], vocabulary: &Vocabulary) -> Result<Vec<Vec<Pair>>> {
+pub fn pairs(concerns: &[&str], comments: &[Comment], diff: &Diff) -> Result<Vec<Vec<Pair>>> {
     if concerns.is_empty() || comments.is_empty() {
         return Ok(concerns.iter().map(|_| Vec::new()).collect());
     }
+    let vocabulary = &Vocabulary::of(diff);
     let bodies: Vec<_> = comments.iter().map(|comment| script::spaced(clip(&comment.body, COMMENT_CHARS))).collect();
     let claims: Vec<_> = concerns.iter().map(|concern| vocabulary.removed_from(concern)).collect();
     // Scoring embeds whole comments and issues too, so a text that is left as it is costs nothing more.
-    let texts = (concerns.iter().zip(&claims).map(|(concern, claim)| [*concern, claim]))
-        .chain(bodies.iter().map(|body| [&**body, concern::first(body).map_or(body, |concern| concern.text)]));
-    let texts = read(&texts.flatten().collect::<Vec<_>>())?;
-    let (concerns, comments) = texts.as_chunks::<2>().0.split_at(concerns.len());
-    let sentences: Vec<Vec<Words>> =
-        bodies.iter().map(|body| concern::sentences(body).take(MOST_SENTENCES).map(Words::of).collect()).collect();
+    let sides: Vec<[&str; 2]> = (concerns.iter().zip(&claims).map(|(concern, claim)| [*concern, claim]))
+        .chain(bodies.iter().map(|body| [&**body, concern::first(body).map_or(body, |concern| concern.text)]))
+        .collect();
+    let texts = read(sides.as_flattened(), vocabulary)?;
+    let sides: Vec<Sides> = sides.iter().map(|sides| sides.map(|text| &texts[text])).collect();
+    let (concerns, comments) = sides.split_at(concerns.len());
+    let sentences_of = |body| {
+        let sentences = concern::sentences(body).take(MOST_SENTENCES).filter(|sentence| *sentence != body);
+        sentences.map(|sentence| Words::of(sentence, vocabulary)).collect()
+    };
+    let sentences: Vec<Vec<Words>> = bodies.iter().map(|body| sentences_of(body)).collect();
     let is_lexical = embed::name() == "lexical";
 
     let with_each_comment = |concern: &Sides| {
-        let nearest = comments.iter().map(|comment| meaning(concern, comment)[0]).fold(f32::MIN, f32::max);
-        let pairs = comments.iter().zip(&sentences).map(|(comment, sentences)| Pair {
-            measures: measure(concern, comment, sentences, nearest, vocabulary),
+        let meanings: Vec<[f32; 2]> = comments.iter().map(|comment| meaning(concern, comment)).collect();
+        let nearest = meanings.iter().map(|[meaning, _]| *meaning).fold(f32::MIN, f32::max);
+        let pairs = comments.iter().zip(&sentences).zip(meanings).map(|((comment, sentences), meaning)| Pair {
+            measures: measure(&concern[0].words, &comment[0].words, sentences, meaning, nearest, vocabulary),
             is_by_wording: is_lexical || !is_readable(concern, comment),
         });
         pairs.collect()
@@ -83,10 +85,14 @@ pub fn pairs(concerns: &[&str], comments: &[Comment], vocabulary: &Vocabulary) -
     Ok(concerns.iter().map(with_each_comment).collect())
 }
 
-fn read(texts: &[&str]) -> Result<Vec<Text>> {
-    let text =
-        |(text, vector): (&&str, _)| Text { words: Words::of(text), vector, is_foreign: script::is_foreign(text) };
-    Ok(texts.iter().zip(embed::embed(texts)?).map(text).collect())
+/// Each different text once.
+fn read<'a>(texts: &[&'a str], vocabulary: &Vocabulary) -> Result<FxHashMap<&'a str, Text<'a>>> {
+    let mut seen = FxHashSet::default();
+    let texts: Vec<&str> = texts.iter().copied().filter(|text| seen.insert(*text)).collect();
+    let read = |(&text, vector): (&&'a str, _)| {
+        (text, Text { words: Words::of(text, vocabulary), vector, is_foreign: script::is_foreign(text) })
+    };
+    Ok(texts.iter().zip(embed::embed(&texts)?).map(read).collect())
 }
 
 fn is_readable([concern, _]: &Sides, [comment, _]: &Sides) -> bool {
@@ -96,18 +102,23 @@ fn is_readable([concern, _]: &Sides, [comment, _]: &Sides) -> bool {
 /// How near each side of the concern comes to either side of the comment.
 fn meaning(concern: &Sides, comment: &Sides) -> [f32; 2] {
     let by_vectors = is_readable(concern, comment);
-    concern.each_ref().map(|ours| ours.nearness(&comment[0], by_vectors).max(ours.nearness(&comment[1], by_vectors)))
+    concern.map(|ours| ours.nearness(comment[0], by_vectors).max(ours.nearness(comment[1], by_vectors)))
 }
 
-fn measure(concern: &Sides, comment: &Sides, sentences: &[Words], nearest: f32, diff: &Vocabulary) -> Measures {
-    let [meaning, own_meaning] = meaning(concern, comment);
-    let (ours, theirs) = (&concern[0].words, &comment[0].words);
-    let shared = || ours.all.keys().filter(|stem| theirs.all.contains_key(stem));
+fn measure(
+    ours: &Words,
+    theirs: &Words,
+    sentences: &[Words],
+    [meaning, own_meaning]: [f32; 2],
+    nearest: f32,
+    diff: &Vocabulary,
+) -> Measures {
     // A comment's explanations would dilute its point, so each sentence is tried alone too.
     let best = |of: &dyn Fn(&Words) -> f32| sentences.iter().chain([theirs]).map(of).fold(0.0, f32::max);
-    let from_diff = |words: &Words| stems(words, |stem| diff.has(stem));
-    let worth = |stem: &Stem| diff.rarity(stem) * theirs.all[stem];
-    let diff_words = shared().filter(|stem| diff.has(stem)).map(|stem| diff.rarity(stem)).sum::<f32>().ln_1p();
+    let rarity = |a, b| shared(a, b).map(|stem| diff.rarity(stem)).sum::<f32>().ln_1p();
+    let worth = |stem: &Stem| diff.rarity(stem) * theirs.shares[stem];
+    let covered: f32 = shared(&ours.all, &theirs.all).map(worth).sum();
+    let diff_words = rarity(&ours.of_diff, &theirs.of_diff);
     // Of a small diff anyone can name everything, while much of a true finding's wording is its own.
     let smallness = diff.smallness();
     let unshared = ours.names.difference(&theirs.spelled).count();
@@ -115,24 +126,24 @@ fn measure(concern: &Sides, comment: &Sides, sentences: &[Words], nearest: f32, 
         ("meaning", meaning),
         ("own_meaning", own_meaning),
         ("nearer_elsewhere", nearest - meaning),
-        ("shared_words", shared().map(|stem| diff.rarity(stem)).sum::<f32>().ln_1p()),
+        ("shared_words", rarity(&ours.all, &theirs.all)),
         ("shared_diff_words", diff_words),
         ("shared_words_of_small_diff", diff_words * smallness),
         ("own_meaning_on_small_diff", if diff_words > 0.0 { own_meaning * smallness } else { 0.0 }),
-        ("comment_covered", shared().map(worth).sum::<f32>() / (theirs.all.keys().map(worth).sum::<f32>() + 1.0)),
+        ("comment_covered", covered / (theirs.all.iter().map(worth).sum::<f32>() + 1.0)),
         ("comment_length", (theirs.all.len().min(LONG_COMMENT) as f32).ln_1p()),
         ("prose_overlap", best(&|words| overlap(&ours.prose, &words.prose))),
-        ("diff_overlap", best(&|words| overlap(&from_diff(ours), &from_diff(words)))),
+        ("diff_overlap", best(&|words| overlap(&ours.of_diff, &words.of_diff))),
         ("shared_name", f32::from(unshared < ours.names.len())),
         ("unshared_names", unshared as f32 / (ours.names.len() + 1) as f32),
     ]
 }
 
-fn stems(words: &Words, keep: impl Fn(&Stem) -> bool) -> BTreeSet<Stem> {
-    words.all.keys().copied().filter(keep).collect()
+fn shared<'a>(a: &'a [Stem], b: &'a [Stem]) -> impl Iterator<Item = &'a Stem> {
+    a.iter().filter(|stem| b.binary_search(stem).is_ok())
 }
 
 /// The cosine of two sets, and a little less for tiny ones.
-fn overlap(a: &BTreeSet<Stem>, b: &BTreeSet<Stem>) -> f32 {
-    a.intersection(b).count() as f32 / ((a.len() as f32 + 0.5) * (b.len() as f32 + 0.5)).sqrt()
+fn overlap(a: &[Stem], b: &[Stem]) -> f32 {
+    shared(a, b).count() as f32 / ((a.len() as f32 + 0.5) * (b.len() as f32 + 0.5)).sqrt()
 }

@@ -20,7 +20,6 @@ use reviewbox_sdk::{Diff, GroundTruth, Issue, Judge, Label, Result, Verdict, exp
 
 use crate::concern::Concern;
 use crate::features::Pair;
-use crate::words::Vocabulary;
 
 const THRESHOLD: f32 = 0.41;
 /// An opening is sometimes a little more like a comment than its whole sentence is, and that must
@@ -46,7 +45,7 @@ impl Judge for Similarity {
         let own_texts = copied::strip(issues, &diff);
         let concerns: Vec<Option<Concern>> = own_texts.iter().map(|text| concern::first(text)).collect();
         let texts: Vec<&str> = concerns.iter().flatten().map(|concern| concern.text).collect();
-        let mut found = features::pairs(&texts, comments, &Vocabulary::of(&diff))?.into_iter();
+        let mut found = features::pairs(&texts, comments, &diff)?.into_iter();
         let pairs: Vec<Vec<Pair>> =
             concerns.iter().map(|concern| concern.and_then(|_| found.next()).unwrap_or_default()).collect();
 

@@ -13,11 +13,14 @@ pub fn letters(text: &str) -> usize {
 /// Whether a third or more of a text is in another script.
 pub fn is_foreign(text: &str) -> bool {
     let is_latin = |c: char| c < '\u{250}' || ('\u{1e00}'..='\u{1eff}').contains(&c);
-    text.split(is_latin).map(letters).sum::<usize>() * 3 >= letters(text).max(1)
+    !text.is_ascii() && text.split(is_latin).map(letters).sum::<usize>() * 3 >= letters(text).max(1)
 }
 
 /// With spaces around the code in an unspaced script, and Latin punctuation for its own.
 pub fn spaced(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_owned();
+    }
     let (mut spaced, mut last) = (String::new(), ' ');
     for c in text.chars() {
         match c {

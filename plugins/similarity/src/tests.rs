@@ -136,7 +136,7 @@ fn a_banner_of_labels_is_no_concern() {
 #[test]
 fn every_measure_has_its_own_weight() {
     let _host = FakeHost::new();
-    let pairs = features::pairs(&[TWICE], truth().comments(), &Vocabulary::of(&Diff::parse(DIFF))).unwrap();
+    let pairs = features::pairs(&[TWICE], truth().comments(), &Diff::parse(DIFF)).unwrap();
     for (_, weights) in [weights::MEANING, weights::WORDING] {
         let names = |list: &[(&'static str, f32)]| list.iter().map(|(name, _)| *name).collect::<BTreeSet<_>>();
         assert_eq!(names(weights), names(&pairs[0][0].measures));

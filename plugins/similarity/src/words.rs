@@ -1,9 +1,10 @@
 //! The words of a text, and how common each is in the diff.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use reviewbox_sdk::Diff;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::script::is_unspaced;
 
@@ -21,32 +22,37 @@ const STOCK: &str = "about after all any because before behavior behaviour being
 const STEM_CHARS: usize = 5;
 const SHORTEST_NAME: usize = 3;
 
-static EMPTY_WORDS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| FILLER.split(' ').chain(STOCK.split(' ')).collect());
+static EMPTY_WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| FILLER.split(' ').chain(STOCK.split(' ')).collect());
 
 /// A word's first letters in lower case, packed into a number.
 pub type Stem = u128;
 
-pub struct Words {
-    /// Each with its share of a word, so that a long name doesn't count as many words.
-    pub all: BTreeMap<Stem, f32>,
+/// The lists of stems are in order, and have each once.
+#[derive(Default)]
+pub struct Words<'a> {
+    pub all: Vec<Stem>,
+    /// Each stem's share of a word, so that a long name doesn't count as many words.
+    pub shares: FxHashMap<Stem, f32>,
     /// Those that are not part of a name in the code.
-    pub prose: BTreeSet<Stem>,
+    pub prose: Vec<Stem>,
+    /// Those that the diff has too.
+    pub of_diff: Vec<Stem>,
     /// Whole identifiers that are written as code.
-    pub names: BTreeSet<String>,
+    pub names: FxHashSet<Cow<'a, str>>,
     /// Whole words of any kind, among which another text's names are looked for.
-    pub spelled: BTreeSet<String>,
+    pub spelled: FxHashSet<Cow<'a, str>>,
 }
 
-impl Words {
-    pub fn of(text: &str) -> Self {
-        let mut words = Self { all: [].into(), prose: [].into(), names: [].into(), spelled: [].into() };
+impl<'a> Words<'a> {
+    pub fn of(text: &'a str, diff: &Vocabulary) -> Self {
+        let mut words = Self::default();
         for chunk in text.split_whitespace() {
-            let stems: BTreeSet<Stem> = telling_stems(chunk).collect();
+            let stems = in_order(telling_stems(chunk).collect());
             let share = if chunk.contains(is_unspaced) { 0.5 } else { (stems.len() as f32).sqrt().recip() };
             for &stem in &stems {
-                words.all.entry(stem).and_modify(|known| *known = known.max(share)).or_insert(share);
+                words.shares.entry(stem).and_modify(|known| *known = known.max(share)).or_insert(share);
             }
-            let spelled = chunk.split(|c: char| !c.is_alphanumeric() && c != '_').map(str::to_lowercase);
+            let spelled = chunk.split(|c: char| !c.is_alphanumeric() && c != '_').map(lower_case);
             words.spelled.extend(spelled.clone());
             if is_code(chunk) {
                 words.names.extend(spelled.filter(|name| name.len() >= SHORTEST_NAME));
@@ -54,23 +60,31 @@ impl Words {
                 words.prose.extend(stems);
             }
         }
-        words
+        let all = in_order(words.shares.keys().copied().collect());
+        let of_diff = all.iter().copied().filter(|stem| diff.has(stem)).collect();
+        Self { all, of_diff, prose: in_order(words.prose), ..words }
     }
 }
 
-/// How many of the diff's lines have each word. A reviewer that reads nothing can use these too.
-pub struct Vocabulary(BTreeMap<Stem, u32>);
+fn in_order(mut stems: Vec<Stem>) -> Vec<Stem> {
+    stems.sort_unstable();
+    stems.dedup();
+    stems
+}
+
+/// How many of the diff's lines have each word, and the last that does. A reviewer that reads nothing can use these too.
+pub struct Vocabulary(FxHashMap<Stem, (u32, u32)>);
 
 impl Vocabulary {
     pub fn of(diff: &Diff) -> Self {
-        let (mut lines, mut stems) = (BTreeMap::new(), Vec::new());
-        for line in diff.lines() {
-            stems.extend(parts(line.text).map(stem));
-            stems.sort_unstable();
-            stems.dedup();
-            stems.drain(..).for_each(|stem| *lines.entry(stem).or_default() += 1);
+        let mut stems = FxHashMap::default();
+        for (number, line) in (1..).zip(diff.lines()) {
+            for part in parts(line.text) {
+                let (lines, last) = stems.entry(stem(part)).or_default();
+                *lines += u32::from(std::mem::replace(last, number) != number);
+            }
         }
-        Self(lines)
+        Self(stems)
     }
 
     pub fn has(&self, stem: &Stem) -> bool {
@@ -84,13 +98,15 @@ impl Vocabulary {
 
     /// 1 for a word that the diff lacks, and less the more lines have it.
     pub fn rarity(&self, stem: &Stem) -> f32 {
-        self.0.get(stem).map_or(1.0, |&lines| (1.0 + (lines as f32).ln_1p()).recip())
+        self.0.get(stem).map_or(1.0, |&(lines, _)| (1.0 + (lines as f32).ln_1p()).recip())
     }
 
     /// What is left of a text without the diff's words: the claim, and not what it is about.
     pub fn removed_from(&self, text: &str) -> String {
-        let is_own =
-            |chunk: &&str| telling_stems(chunk).next().is_none() || telling_stems(chunk).any(|stem| !self.has(&stem));
+        let is_own = |chunk: &&str| {
+            let mut stems = telling_stems(chunk).peekable();
+            stems.peek().is_none() || stems.any(|stem| !self.has(&stem))
+        };
         if text.split_whitespace().all(|chunk| is_own(&chunk)) {
             return text.to_owned();
         }
@@ -111,16 +127,28 @@ pub fn is_code(chunk: &str) -> bool {
 
 /// Whether a list of words, between spaces, has this one in any letter case.
 pub fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 fn telling_stems(text: &str) -> impl Iterator<Item = Stem> {
-    parts(text).filter(|word| !EMPTY_WORDS.contains(&*word.to_lowercase())).map(stem)
+    parts(text).filter(|word| !EMPTY_WORDS.contains(&*lower_case(word))).map(stem)
+}
+
+fn lower_case(word: &str) -> Cow<'_, str> {
+    let is_plain = word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_plain { word.into() } else { word.to_lowercase().into() }
 }
 
 fn stem(word: &str) -> Stem {
-    let letters = word.strip_suffix(['s', 'S']).unwrap_or(word).chars().flat_map(char::to_lowercase);
-    letters.take(STEM_CHARS).fold(0, |stem, letter| stem << 21 | Stem::from(letter))
+    fn packed(letters: impl Iterator<Item = char>) -> Stem {
+        letters.take(STEM_CHARS).fold(0, |stem, letter| stem << 21 | Stem::from(letter))
+    }
+    let word = word.strip_suffix(['s', 'S']).unwrap_or(word);
+    if word.is_ascii() {
+        packed(word.bytes().map(|letter| letter.to_ascii_lowercase().into()))
+    } else {
+        packed(word.chars().flat_map(char::to_lowercase))
+    }
 }
 
 /// The words, the parts of `camelCase` ones, and each two neighbours in a script without spaces.
@@ -129,21 +157,24 @@ fn parts(mut rest: &str) -> impl Iterator<Item = &str> {
     let is_letter = |c: char| c.is_alphanumeric() && !('\u{3041}'..='\u{309f}').contains(&c);
     std::iter::from_fn(move || {
         rest = rest.trim_start_matches(|c| !is_letter(c));
-        let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
         let ends = |a: char, b: char| {
             !is_letter(b) || (a.is_lowercase() && b.is_uppercase()) || is_unspaced(a) != is_unspaced(b)
         };
-        let border = pairs.find(|&(a, (_, b))| ends(a, b) || is_unspaced(a));
+        let mut letters = rest.char_indices();
+        let (_, first) = letters.next()?;
+        let mut last = first;
+        let border =
+            letters.find(|&(_, letter)| ends(std::mem::replace(&mut last, letter), letter) || is_unspaced(first));
         let (end, next) = match border {
-            Some((a, (at, b))) if !ends(a, b) => {
-                let end = at + b.len_utf8();
-                (end, if rest[end..].starts_with(|c| !ends(b, c)) { at } else { end })
+            Some((at, second)) if is_unspaced(first) && !ends(first, second) => {
+                let end = at + second.len_utf8();
+                (end, if rest[end..].starts_with(|c| !ends(second, c)) { at } else { end })
             }
-            Some((_, (at, _))) => (at, at),
+            Some((at, _)) => (at, at),
             None => (rest.len(), rest.len()),
         };
         let word = &rest[..end];
         rest = &rest[next..];
-        (!word.is_empty()).then_some(word)
+        Some(word)
     })
 }
