@@ -40,3 +40,28 @@ jobs:
         env:
           # The conformance data is not ours to publish. A runner that has it names its folder in this variable.
           REVIEWBOX_TEST_DATA: ${{ vars.REVIEWBOX_TEST_DATA || 'none' }}
+
+  # The tests need Linux. The release workflow is what runs the executables on these systems.
+  compiles:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install Rust
+        run: |
+          rustup toolchain install 1.95.0 --profile minimal --component clippy --no-self-update
+          rustup default 1.95.0
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cargo/registry
+            target
+          key: cargo-${{ runner.os }}-${{ hashFiles('Cargo.lock') }}
+      - run: cargo clippy --locked -- -D warnings

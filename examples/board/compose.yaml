@@ -1,9 +1,7 @@
 name: reviewbox
 
 x-board: &board
-  build:
-    context: ../..
-    dockerfile: examples/board/Dockerfile
+  build: .
   env_file: .env
   environment:
     REVIEWBOX_BOARD_DATABASE: postgres://board:${POSTGRES_PASSWORD:?}@database/board
