@@ -5,6 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
+use crate::buffer::LINE;
+
 #[derive(Clone, Copy, Deserialize)]
 pub struct Config {
     pub vocab_size: usize,
@@ -26,9 +28,13 @@ impl Config {
             let sizes = [config.hidden_size, config.intermediate_size, config.num_attention_heads];
             ensure!(
                 sizes.iter().chain([&config.num_hidden_layers]).all(|size| (1..=1 << 16).contains(size))
-                    && config.hidden_size.is_multiple_of(config.num_attention_heads)
                     && config.max_position_embeddings >= crate::MOST_TOKENS + 2,
                 "its sizes don't fit together"
+            );
+            ensure!(
+                config.hidden_size.is_multiple_of(config.num_attention_heads * LINE)
+                    && config.intermediate_size.is_multiple_of(LINE),
+                "intermediate_size, and hidden_size for each attention head, must be multiples of {LINE}"
             );
             Ok(config)
         };

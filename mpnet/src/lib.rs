@@ -1,14 +1,16 @@
 //! The all-mpnet-base-v2 sentence encoder on the CPU.
 //!
 //! `tokenizer` turns texts into tokens, and `network` runs them through the weights that `weights`
-//! reads, with the arithmetic in `math`.
+//! reads, with the building blocks in `math` and the products in `matrix`.
 //!
 //! A batch is the texts' tokens end to end, with no padding. Every number is summed in one fixed
 //! order, so a text's vector doesn't depend on its batch, the number of threads or the width of the
 //! CPU's vectors.
 
+mod buffer;
 mod config;
 mod math;
+mod matrix;
 mod network;
 #[cfg(test)]
 mod tests;
@@ -29,11 +31,12 @@ pub const CONFIG_FILE: &str = "config.json";
 pub const TOKENIZER_FILE: &str = "tokenizer.json";
 pub const WEIGHTS_FILE: &str = "model.safetensors";
 
-/// Raised by any change that alters a bit of a vector, so that cached ones aren't mixed with new.
+/// Raised by any change that alters a bit of a vector, so that cached ones aren't mixed with new. Such a
+/// change can also stop a stored run from verifying, as a judge may round a cosine the other way.
 pub const ARITHMETIC: u32 = 1;
 
 /// Where sentence-transformers cuts a text for this model, the two end markers included.
-const MOST_TOKENS: usize = 384;
+pub const MOST_TOKENS: usize = 384;
 
 pub struct Encoder {
     tokenizer: Tokenizer,
@@ -68,8 +71,8 @@ impl Encoder {
         self.tokenizer.tokens(text)
     }
 
-    /// One vector of length 1 per text: the mean of its tokens' states. Memory grows with the
-    /// batch, by about 15 kB a token, and speed stops growing at some hundreds of tokens a core.
+    /// One vector of length 1 per text: the mean of its tokens' states. Speed stops growing at
+    /// some hundreds of tokens a core, and a token takes about 15 kB while it is worked on.
     pub fn encode(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         let vectors = self.pool.install(|| {
             let texts: Vec<Vec<u32>> = texts.par_iter().map(|text| self.tokens(text)).collect::<Result<_>>()?;

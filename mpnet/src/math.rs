@@ -1,69 +1,46 @@
 //! The network's building blocks, on the best vector instructions that the CPU has.
 
 use anyhow::Result;
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
-use rten_tensor::Matrix;
 use rten_vecmath::{Exp, Gelu};
 
+use crate::buffer::{LINE, Line};
+use crate::matrix::{Matrix, Rows};
 use crate::weights::Weights;
 
-/// Sums are kept in this many parts whatever the CPU's vectors hold, so that all CPUs round alike.
-const LANES: usize = 16;
-
-/// A matrix in a slice that may be a part of a wider one.
-pub fn view(values: &[f32], shape: [usize; 2], strides: [usize; 2]) -> Matrix<'_> {
-    Matrix::from_slice_with_strides(shape, values, strides).expect("the slice holds the matrix")
-}
-
-/// Costs nothing to make, and can't be kept because it isn't `Send`.
-fn kernel() -> GemmExecutor {
-    GemmExecutor::new()
-}
-
-/// `output = scale * a * b + kept * output`
-pub fn multiply(a: Matrix, b: GemmInputB<f32>, scale: f32, kept: f32, output: &mut [f32]) {
-    let options = GemmOptions { alpha: scale, beta: kept, ..GemmOptions::default() };
-    kernel().gemm(output, GemmInputA::Unpacked(a), b, options).expect("shapes were checked on loading");
-}
-
-/// A dense layer, with its weights packed once in the order that the matrix kernel reads them.
+/// A dense layer.
 pub struct Linear {
-    weights: PackedBMatrix<f32>,
+    weights: Matrix,
     bias: Vec<f32>,
-    inputs: usize,
 }
 
 impl Linear {
     /// Loads layers of one shape as one, with their outputs side by side.
     pub fn load(file: &Weights, names: &[String], inputs: usize, outputs: usize) -> Result<Self> {
-        let (mut weights, mut bias) = (Vec::new(), Vec::new());
-        for name in names {
-            file.append(&format!("{name}.weight"), &[outputs, inputs], &mut weights)?;
-            file.append(&format!("{name}.bias"), &[outputs], &mut bias)?;
+        // First, so that a wrong size in the configuration is an error and not a huge allocation.
+        let locate = |name| file.locate(&format!("{name}.weight"), &[outputs, inputs]);
+        let tensors: Vec<_> = names.iter().map(locate).collect::<Result<_>>()?;
+        let (mut weights, mut bias) = (Matrix::zeros(inputs, outputs * names.len()), Vec::new());
+        let mut strip = 0;
+        for (name, tensor) in names.iter().zip(tensors) {
+            file.read_in_parts(tensor, LINE * inputs, |rows| {
+                weights.set_columns(strip, Rows::new(rows.as_chunks().0, inputs / LINE));
+                strip += 1;
+            })?;
+            bias.extend(file.read(&format!("{name}.bias"), &[outputs])?);
         }
-        Ok(Self { weights: kernel().prepack_b(view(&weights, [inputs, bias.len()], [1, inputs])), bias, inputs })
-    }
-
-    pub fn outputs(&self) -> usize {
-        self.bias.len()
+        Ok(Self { weights, bias })
     }
 
     /// Overwrites each row of `output` with the layer's value for that row of `input`.
-    pub fn write(&self, input: &[f32], output: &mut [f32]) {
-        output.chunks_exact_mut(self.outputs()).for_each(|row| row.copy_from_slice(&self.bias));
-        self.add_product(input, output);
+    pub fn write(&self, input: Rows<&[Line]>, output: Rows<&mut [Line]>) {
+        self.weights.multiply(input, Some(self.bias.as_chunks().0), output);
     }
 
     /// Adds to `output` instead, which makes a residual connection.
-    pub fn add(&self, input: &[f32], output: &mut [f32]) {
-        output.chunks_exact_mut(self.outputs()).for_each(|row| add(row, &self.bias));
-        self.add_product(input, output);
-    }
-
-    fn add_product(&self, input: &[f32], output: &mut [f32]) {
-        let input = view(input, [input.len() / self.inputs, self.inputs], [self.inputs, 1]);
-        multiply(input, GemmInputB::Packed(&self.weights), 1.0, 1.0, output);
+    pub fn add(&self, input: Rows<&[Line]>, output: Rows<&mut [Line]>) {
+        output.lines.chunks_mut(output.stride).for_each(|row| add(row.as_flattened_mut(), &self.bias));
+        self.weights.multiply(input, None, output);
     }
 }
 
@@ -79,12 +56,12 @@ impl LayerNorm {
         Ok(Self { scale: read("weight")?, bias: read("bias")?, epsilon })
     }
 
-    pub fn apply(&self, rows: &mut [f32]) {
+    pub fn apply(&self, rows: &mut [Line]) {
         let width = self.scale.len();
         vectorised(
             #[inline(always)]
             || {
-                for row in rows.chunks_exact_mut(width) {
+                for row in rows.as_flattened_mut().chunks_exact_mut(width) {
                     let mean = sum(row, |x| x) / width as f32;
                     let variance = sum(row, |x| (x - mean) * (x - mean)) / width as f32;
                     let factor = (variance + self.epsilon).sqrt().recip();
@@ -97,22 +74,27 @@ impl LayerNorm {
     }
 }
 
-pub fn gelu(values: &mut [f32]) {
-    Gelu {}.map_mut(values);
+pub fn gelu(lines: &mut [Line]) {
+    Gelu {}.map_mut(lines.as_flattened_mut());
 }
 
-pub fn softmax(rows: &mut [f32], width: usize) {
+/// Turns each query's products with the keys into shares that add up to 1. What fills up a row's last
+/// line stays finite, and doesn't count.
+pub fn softmax<'a>(rows: &mut [Line], keys: usize, scale: f32, bias: impl Fn(usize) -> &'a [f32]) {
+    let width = keys.next_multiple_of(LINE);
     vectorised(
         #[inline(always)]
         || {
-            for row in rows.chunks_exact_mut(width) {
+            for (query, row) in rows.as_flattened_mut().chunks_exact_mut(width).enumerate() {
+                let row = &mut row[..keys];
+                row.iter_mut().zip(bias(query)).for_each(|(x, bias)| *x = *x * scale + bias);
                 let most = fold(row, f32::MIN, |x| x, |a, b| if a > b { a } else { b });
                 // Anything lower would be too small to matter, and slow as a subnormal number.
                 row.iter_mut().for_each(|x| *x = (*x - most).max(-60.0));
             }
-            Exp {}.map_mut(rows);
-            for row in rows.chunks_exact_mut(width) {
-                let factor = sum(row, |x| x).recip();
+            Exp {}.map_mut(rows.as_flattened_mut());
+            for row in rows.as_flattened_mut().chunks_exact_mut(width) {
+                let factor = sum(&row[..keys], |x| x).recip();
                 row.iter_mut().for_each(|x| *x *= factor);
             }
         },
@@ -136,10 +118,11 @@ fn sum(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
     fold(values, 0.0, term, |a, b| a + b)
 }
 
+/// Keeps `LINE` partial results whatever the CPU's vectors hold, so that all CPUs round alike.
 #[inline(always)]
 fn fold(values: &[f32], start: f32, term: impl Fn(f32) -> f32, join: impl Fn(f32, f32) -> f32) -> f32 {
-    let (chunks, rest) = values.as_chunks::<LANES>();
-    let mut lanes = [start; LANES];
+    let (chunks, rest) = values.as_chunks::<LINE>();
+    let mut lanes = [start; LINE];
     for chunk in chunks {
         for (lane, &value) in lanes.iter_mut().zip(chunk) {
             *lane = join(*lane, term(value));

@@ -1,20 +1,26 @@
 //! MPNet's forward pass: a BERT encoder whose attention also knows how far apart two tokens are.
 
-use anyhow::Result;
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result};
 use rayon::prelude::*;
-use rten_gemm::GemmInputB;
 
 use crate::MOST_TOKENS;
+use crate::buffer::{Buffer, LINE, Line};
 use crate::config::Config;
-use crate::math::{self, LayerNorm, Linear, view};
+use crate::math::{self, LayerNorm, Linear};
+use crate::matrix::{Matrix, Rows, WHOLE_TILES};
 use crate::weights::Weights;
 
 /// Padding has this id and this position, and real positions count up from it.
 const PADDING: usize = 1;
 const DISTANCE_BUCKETS: usize = 32;
-/// The most tokens that one thread takes through a layer at once. Their states stay in its cache,
-/// and each weight that it fetches is used this many times.
-const BLOCK_TOKENS: usize = 264;
+/// The most tokens that go through all the layers together, unless they are one text.
+const GROUP_TOKENS: usize = 800;
+/// How many tokens one thread takes through a layer at once. Fewer would wait for the weights to be
+/// fetched, and more wouldn't stay in its cache.
+const BLOCK_TOKENS: RangeInclusive<usize> = 24..=156;
 
 pub struct Network {
     config: Config,
@@ -58,38 +64,61 @@ impl Network {
     }
 
     pub fn encode(&self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>> {
-        let width = self.config.hidden_size;
+        let share = count_tokens(texts).div_ceil(rayon::current_num_threads());
+        self.encode_in_groups(texts, share.clamp(*BLOCK_TOKENS.start(), *BLOCK_TOKENS.end()))
+    }
+
+    /// Groups don't wait for one another, so a thread idles only at the end of the batch.
+    fn encode_in_groups(&self, texts: &[Vec<u32>], block: usize) -> Result<Vec<Vec<f32>>> {
+        let tokens = count_tokens(texts);
+        let from_half = |&at: &usize| count_tokens(&texts[..at]).abs_diff(tokens / 2);
+        match (1..texts.len()).min_by_key(from_half).filter(|_| tokens > GROUP_TOKENS) {
+            Some(middle) => {
+                let encode = |texts| move || self.encode_in_groups(texts, block);
+                let (first, second) = rayon::join(encode(&texts[..middle]), encode(&texts[middle..]));
+                Ok([first?, second?].concat())
+            }
+            None if tokens == 0 => Ok(Vec::new()),
+            None => self.encode_group(texts, tokens.div_ceil(tokens.div_ceil(block)).next_multiple_of(WHOLE_TILES)),
+        }
+    }
+
+    fn encode_group(&self, texts: &[Vec<u32>], block_tokens: usize) -> Result<Vec<Vec<f32>>> {
+        let width = self.config.hidden_size / LINE;
+        let block = block_tokens * width;
         let mut states = self.first_states(texts)?;
-        let mut projections = vec![0.0; states.len() * 3];
-        let mut attended = vec![0.0; states.len()];
-        let block = block_tokens(states.len() / width) * width;
+        let mut projections = Buffer::zeros(states.len() * 3);
+        let mut attended = Buffer::zeros(states.len());
         for layer in &self.layers {
             let blocks = states.par_chunks(block).zip(projections.par_chunks_mut(block * 3));
-            blocks.for_each(|(states, output)| layer.query_key_value.write(states, output));
+            blocks.for_each(|(states, output)| {
+                layer.query_key_value.write(Rows::new(states, width), Rows::new(output, width * 3));
+            });
 
             let by_text =
                 split(&mut projections, texts, width * 3).into_par_iter().zip(split(&mut attended, texts, width));
             by_text.with_max_len(1).for_each(|(projections, output)| self.attend(projections, output));
 
             let blocks = states.par_chunks_mut(block).zip(attended.par_chunks(block));
-            blocks.for_each_init(Vec::new, |wide, (states, attended)| layer.finish(states, attended, wide));
+            blocks.for_each(|(states, attended)| layer.finish(self.config, states, attended));
         }
-        Ok(split(&mut states, texts, width).into_iter().map(|states| math::mean_direction(states, width)).collect())
+        let by_text = split(&mut states, texts, width).into_iter();
+        Ok(by_text.map(|states| math::mean_direction(states.as_flattened(), self.config.hidden_size)).collect())
     }
 
-    fn first_states(&self, texts: &[Vec<u32>]) -> Result<Vec<f32>> {
+    fn first_states(&self, texts: &[Vec<u32>]) -> Result<Buffer> {
         let width = self.config.hidden_size;
-        let mut states = Vec::with_capacity(texts.iter().map(Vec::len).sum::<usize>() * width);
-        for text in texts {
+        let mut states = Buffer::zeros(count_tokens(texts) * width / LINE);
+        for (text, rows) in texts.iter().zip(split(&mut states, texts, width / LINE)) {
             let mut last_position = PADDING;
-            for token in text.iter().map(|&token| token as usize) {
+            for (&token, row) in text.iter().zip(rows.as_flattened_mut().chunks_exact_mut(width)) {
+                let token = token as usize;
                 // A text can spell out the padding token.
                 last_position += usize::from(token != PADDING);
                 let position = if token == PADDING { PADDING } else { last_position };
-                let rows =
-                    self.words.chunks_exact(width).nth(token).zip(self.positions.chunks_exact(width).nth(position));
-                let (word, position) = rows.ok_or_else(|| anyhow::anyhow!("the tokenizer doesn't fit the model"))?;
-                states.extend(word.iter().zip(position).map(|(word, position)| word + position));
+                let word = self.words.chunks_exact(width).nth(token).context("the tokenizer doesn't fit the model")?;
+                row.copy_from_slice(word);
+                math::add(row, &self.positions[position * width..]);
             }
         }
         self.norm.apply(&mut states);
@@ -97,25 +126,20 @@ impl Network {
     }
 
     /// Self-attention within one text. Each row of `projections` is a token's query, key and value.
-    fn attend(&self, projections: &[f32], output: &mut [f32]) {
-        let width = self.config.hidden_size;
-        let (tokens, size, stride) = (output.len() / width, width / self.config.num_attention_heads, width * 3);
-        let (mut scores, mut mixed) = (vec![0.0; tokens * tokens], vec![0.0; tokens * size]);
+    fn attend(&self, projections: &[Line], output: &mut [Line]) {
+        let width = self.config.hidden_size / LINE;
+        let (tokens, size) = (output.len() / width, width / self.config.num_attention_heads);
+        let (mut keys, mut values) = (Matrix::zeros(size * LINE, tokens), Matrix::zeros(tokens, size * LINE));
+        let stride = tokens.div_ceil(LINE);
+        let (mut scores, zeros) = (Buffer::zeros(tokens * stride), Buffer::zeros(stride.max(size)));
+        let scale = ((size * LINE) as f32).sqrt().recip();
         for (head, bias) in self.distance_bias.iter().enumerate() {
-            let part = |n: usize| &projections[n * width + head * size..];
-            let queries = view(part(0), [tokens, size], [stride, 1]);
-            let keys = GemmInputB::Unpacked(view(part(1), [size, tokens], [1, stride]));
-            let values = GemmInputB::Unpacked(view(part(2), [tokens, size], [stride, 1]));
-
-            math::multiply(queries, keys, (size as f32).sqrt().recip(), 0.0, &mut scores);
-            for (query, row) in scores.chunks_exact_mut(tokens).enumerate() {
-                math::add(row, &bias[MOST_TOKENS - 1 - query..]);
-            }
-            math::softmax(&mut scores, tokens);
-            math::multiply(view(&scores, [tokens, tokens], [tokens, 1]), values, 1.0, 0.0, &mut mixed);
-            for (row, mixed) in output.chunks_exact_mut(width).zip(mixed.chunks_exact(size)) {
-                row[head * size..][..size].copy_from_slice(mixed);
-            }
+            let part = |n: usize| Rows::new(&projections[n * width + head * size..], width * 3);
+            keys.set_columns(0, part(1));
+            values.set_rows(part(2));
+            keys.multiply(part(0), Some(&zeros), Rows::new(&mut scores, stride));
+            math::softmax(&mut scores, tokens, scale, |query| &bias[MOST_TOKENS - 1 - query..]);
+            values.multiply(Rows::new(&scores, stride), Some(&zeros), Rows::new(&mut output[head * size..], width));
         }
     }
 }
@@ -138,27 +162,29 @@ impl Layer {
         })
     }
 
-    /// All that follows attention, in which tokens don't affect one another. `wide` is scratch space.
-    fn finish(&self, states: &mut [f32], attended: &[f32], wide: &mut Vec<f32>) {
-        self.mix.add(attended, states);
+    /// All that follows attention, in which tokens don't affect one another.
+    fn finish(&self, config: Config, states: &mut [Line], attended: &[Line]) {
+        thread_local!(static WIDE: RefCell<Buffer> = RefCell::default());
+        // The spare line keeps the rows from all competing for the same places in the cache.
+        let (width, wide_stride) = (config.hidden_size / LINE, config.intermediate_size / LINE + 1);
+        self.mix.add(Rows::new(attended, width), Rows::new(states, width));
         self.mix_norm.apply(states);
-        wide.resize(states.len() / self.mix.outputs() * self.expand.outputs(), 0.0);
-        self.expand.write(states, wide);
-        math::gelu(wide);
-        self.contract.add(wide, states);
+        WIDE.with_borrow_mut(|wide| {
+            let wide = wide.scratch(states.len() / width * wide_stride);
+            self.expand.write(Rows::new(states, width), Rows::new(wide, wide_stride));
+            math::gelu(wide);
+            self.contract.add(Rows::new(wide, wide_stride), Rows::new(states, width));
+        });
         self.contract_norm.apply(states);
     }
 }
 
-/// A block size that gives every thread the same share. Few tokens stay in one block, whose columns
-/// the matrix kernel shares out, so that the weights are fetched only once.
-fn block_tokens(tokens: usize) -> usize {
-    let blocks = tokens.div_ceil(BLOCK_TOKENS).next_multiple_of(rayon::current_num_threads());
-    tokens.div_ceil(blocks.max(1)).next_multiple_of(6).max(66)
+fn count_tokens(texts: &[Vec<u32>]) -> usize {
+    texts.iter().map(Vec::len).sum()
 }
 
 /// Each text's rows of a batch.
-fn split<'a>(mut rows: &'a mut [f32], texts: &[Vec<u32>], width: usize) -> Vec<&'a mut [f32]> {
+fn split<'a>(mut rows: &'a mut [Line], texts: &[Vec<u32>], width: usize) -> Vec<&'a mut [Line]> {
     texts.iter().map(|text| rows.split_off_mut(..text.len() * width).expect("there is a row per token")).collect()
 }
 

@@ -7,8 +7,8 @@ use tempfile::TempDir;
 
 use super::*;
 
-const WIDTH: usize = 24;
-const WIDE: usize = 300;
+const WIDTH: usize = 32;
+const WIDE: usize = 304;
 
 fn tensors() -> Vec<(String, Vec<usize>)> {
     let mut tensors = vec![
@@ -59,17 +59,27 @@ fn model() -> TempDir {
     folder
 }
 
+/// Texts and their vectors. The texts fill more than one group, and leave tiles and lines part empty.
+fn one_by_one(encoder: &Encoder) -> (Vec<String>, Vec<Vec<f32>>) {
+    let texts: Vec<String> = [0, 1, 2, 7, 23, 90, 100, 999].iter().map(|&n| "a b c ".repeat(n)).collect();
+    let vectors = texts.iter().flat_map(|text| encoder.encode(&[text]).unwrap()).collect();
+    (texts, vectors)
+}
+
+#[test]
+fn vectors_keep_every_bit_that_stored_runs_were_scored_with() {
+    const WITH_AND_WITHOUT_FUSED_MULTIPLY_ADD: [u64; 2] = [0xdf7f_0ca3_c343_ccab, 0xf865_930c_f221_2ef5];
+    let (_, vectors) = one_by_one(&Encoder::load(model().path()).unwrap());
+    let hash = vectors.iter().flatten().fold(0u64, |hash, x| hash.wrapping_mul(31).wrapping_add(x.to_bits().into()));
+    assert!(WITH_AND_WITHOUT_FUSED_MULTIPLY_ADD.contains(&hash), "{hash:x} is new: see `ARITHMETIC`");
+}
+
 #[test]
 fn a_vector_depends_on_neither_its_batch_nor_the_threads() {
     let mut encoder = Encoder::load(model().path()).unwrap();
-    let texts: Vec<String> = [0, 1, 2, 7, 23, 90, 999].iter().map(|&n| "a b c ".repeat(n)).collect();
+    let (texts, alone) = one_by_one(&encoder);
     let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-    let alone: Vec<Vec<f32>> = texts.iter().flat_map(|text| encoder.encode(&[text]).unwrap()).collect();
     assert_ne!(alone[1], alone[2]);
-    println!(
-        "BITS {:x}",
-        alone.iter().flatten().fold(0u64, |h, x| h.wrapping_mul(31).wrapping_add(x.to_bits() as u64))
-    );
     for threads in [1, 3, 8] {
         encoder.pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         assert_eq!(encoder.encode(&texts).unwrap(), alone);
@@ -91,8 +101,11 @@ fn a_damaged_file_is_named_with_the_cause() {
     refusal(WEIGHTS_FILE, &|bytes| bytes[..bytes.len() - 1].into(), "model.safetensors: it is cut short");
     refusal(WEIGHTS_FILE, &|_| "version https://git-lfs".into(), "not a safetensors file");
     refusal(WEIGHTS_FILE, &|bytes| [&bytes[..bytes.len() - 4], &[0xff; 4]].concat(), "weights are damaged");
-    refusal(CONFIG_FILE, &replace(":300", ":301"), "the configuration says [301, 24]");
+    refusal(CONFIG_FILE, &replace(":304", ":320"), "the configuration says [320, 32]");
+    refusal(CONFIG_FILE, &replace(":304", ":300"), "must be multiples of 16");
     refusal(CONFIG_FILE, &replace("heads\":2", "heads\":0"), "config.json: its sizes");
+    let huge = |bytes| replace(":304", ":65536")(replace("hidden_size\":32", "hidden_size\":65536")(bytes));
+    refusal(CONFIG_FILE, &huge, "the configuration says [65536, 65536]");
     refusal(TOKENIZER_FILE, &|_| "{".into(), "tokenizer.json");
     refusal(TOKENIZER_FILE, &replace("\"a\":4", "\"a\":44"), "doesn't fit the model");
 }

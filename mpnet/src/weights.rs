@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -51,33 +52,42 @@ impl Weights {
     }
 
     pub fn read(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
-        let mut values = Vec::new();
-        self.append(name, shape, &mut values).map(|()| values)
+        let bytes = self.locate(name, shape)?;
+        let mut values = Vec::with_capacity(shape.iter().product());
+        self.read_in_parts(bytes, 1 << 15, |part| values.extend(part)).map(|()| values)
     }
 
-    pub fn append(&self, name: &str, shape: &[usize], values: &mut Vec<f32>) -> Result<()> {
-        let mut attempt = || {
+    /// Where a tensor's bytes are, if it has that shape.
+    pub fn locate(&self, name: &str, shape: &[usize]) -> Result<Range<u64>> {
+        let attempt = || {
             // A model saved with its language-model head has the prefix.
             let named = |(known, _): &&(String, Tensor)| known.strip_prefix("mpnet.").unwrap_or(known) == name;
             let (_, tensor) = self.tensors.iter().find(named).context("it is missing")?;
             ensure!(tensor.dtype == "F32", "it is {}, and only F32 works", tensor.dtype);
             ensure!(tensor.shape == shape, "its shape is {:?}, and the configuration says {shape:?}", tensor.shape);
             let [start, end] = tensor.data_offsets;
-            let mut left = shape.iter().fold(size_of::<f32>(), |bytes, &size| bytes.saturating_mul(size));
-            ensure!(end.checked_sub(start) == Some(left as u64), "its size doesn't fit its shape");
-
-            let mut file = File::open(&self.path)?;
-            file.seek(SeekFrom::Start(self.data_start + start))?;
-            values.reserve(left / size_of::<f32>());
-            let mut buffer = vec![0; left.min(1 << 17)];
-            while left > 0 {
-                buffer.truncate(left);
-                file.read_exact(&mut buffer)?;
-                values.extend(buffer.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)));
-                left -= buffer.len();
-            }
-            Ok(())
+            let bytes = shape.iter().fold(size_of::<f32>(), |bytes, &size| bytes.saturating_mul(size));
+            ensure!(end.checked_sub(start) == Some(bytes as u64), "its size doesn't fit its shape");
+            Ok(self.data_start + start..self.data_start + end)
         };
         attempt().with_context(|| format!("cannot use the tensor {name} of {}", self.path.display()))
+    }
+
+    /// Gives the numbers in `bytes` to `take`, `part` of them at a time.
+    pub fn read_in_parts(&self, bytes: Range<u64>, part: usize, mut take: impl FnMut(&[f32])) -> Result<()> {
+        let mut attempt = || {
+            let mut file = File::open(&self.path)?;
+            file.seek(SeekFrom::Start(bytes.start))?;
+            let (mut buffer, mut values) = (vec![0; part * size_of::<f32>()], Vec::new());
+            for start in bytes.clone().step_by(buffer.len()) {
+                buffer.truncate((bytes.end - start) as usize);
+                file.read_exact(&mut buffer)?;
+                values.clear();
+                values.extend(buffer.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)));
+                take(&values);
+            }
+            anyhow::Ok(())
+        };
+        attempt().with_context(|| format!("cannot read {}", self.path.display()))
     }
 }

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use reviewbox_mpnet::MOST_TOKENS;
 
 use self::model::Model;
 pub use self::model::downloaded::DefaultModel;
@@ -25,9 +26,6 @@ use crate::values::words::hinted;
 
 /// Only this many bytes of a text are embedded. The model's 384 tokens end far sooner.
 const LONGEST_TEXT: usize = 64 << 10;
-
-/// The model reads this many tokens of a text, and no token is shorter than a byte.
-const MOST_TOKENS: usize = 384;
 const LEXICAL: &str = "lexical";
 
 type Vector = Arc<[f32]>;
@@ -89,6 +87,7 @@ impl Embedder {
 pub fn model_time(text: &str) -> Duration {
     const END_MARKERS: usize = 2;
     let bytes = clip(text).len();
+    // No token is shorter than a byte.
     Duration::from_millis((bytes + END_MARKERS).min(MOST_TOKENS) as u64) + Duration::from_micros(bytes as u64)
 }
 

@@ -5,6 +5,7 @@
 //! So a cached text never waits for the model. Both threads serve the callers' lines in turn.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -20,8 +21,8 @@ use crate::values::words::one_line;
 
 /// About 250 tokens for each core keep the matrix kernels at full speed, and more only delay answers.
 const BATCH_BYTES_PER_CORE: usize = 1 << 10;
-/// The most caps the encoder's working memory.
-const BATCH_BYTES: (usize, usize) = (8 << 10, 16 << 10);
+/// The fewest keep the wait for a batch's last core small beside the batch. The most cap its memory.
+const BATCH_BYTES: RangeInclusive<usize> = 8 << 10..=16 << 10;
 /// About what the model reads of one text.
 const COUNTED_BYTES: usize = 1536;
 
@@ -147,7 +148,7 @@ impl Shared {
 
     fn batch(&self, first: Miss, queue: &mut Turns<Miss>) -> Vec<Miss> {
         let cores = thread::available_parallelism().map_or(1, usize::from);
-        let full = (cores * BATCH_BYTES_PER_CORE).clamp(BATCH_BYTES.0, BATCH_BYTES.1);
+        let full = (cores * BATCH_BYTES_PER_CORE).clamp(*BATCH_BYTES.start(), *BATCH_BYTES.end());
         let (mut batch, mut bytes) = (Vec::<Miss>::new(), 0);
         for miss in std::iter::once(first).chain(std::iter::from_fn(|| queue.try_next())) {
             if !self.still_wanted(&miss.key) || batch.iter().any(|taken| taken.key == miss.key) {
