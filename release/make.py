@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -31,8 +32,7 @@ def binaries(out: Path, scratch: Path, glibc: str | None, ready: Path | None) ->
     if ready:
         wrap(ready, scratch)
     else:
-        floor = ["--zig", "--compatibility", f"manylinux_{glibc.replace('.', '_')}"] if glibc else []
-        run("maturin", "build", "--release", "--auditwheel", "check", "--out", scratch, *floor)
+        compile_wheel(scratch, glibc)
     [wheel] = scratch.glob("*.whl")
 
     target = subprocess.check_output(["rustc", "--print", "host-tuple"], cwd=ROOT, text=True).strip()
@@ -40,6 +40,14 @@ def binaries(out: Path, scratch: Path, glibc: str | None, ready: Path | None) ->
     unpack(wheel, scratch / name)
     shutil.make_archive(str(out / name), "zip" if IS_WINDOWS else "gztar", scratch, name, owner="root", group="root")
     shutil.copy(wheel, out)
+
+
+def compile_wheel(scratch: Path, glibc: str | None) -> None:
+    # An archive holds the executables alone, so they may need no library that the system lacks.
+    os.environ["CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS"] = "-C target-feature=+crt-static"
+    audit = ["--auditwheel", "check"] if sys.platform == "linux" else []
+    floor = ["--zig", "--compatibility", f"manylinux_{glibc.replace('.', '_')}"] if glibc else []
+    run("maturin", "build", "--release", "--out", scratch, *audit, *floor)
 
 
 def wrap(ready: Path, scratch: Path) -> None:
