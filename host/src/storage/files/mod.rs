@@ -1,5 +1,6 @@
 //! Reading and writing reviewbox's own files. What people save or type goes through `input`.
 
+mod durable;
 mod lock;
 mod resolve;
 mod tree;
@@ -15,6 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest as _, Sha256};
 
+pub use self::durable::*;
 pub use self::lock::*;
 pub use self::resolve::resolve;
 pub use self::tree::*;
@@ -54,12 +56,6 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     write_with(path, |file| Ok(file.write_all(bytes.as_ref())?))
 }
 
-/// As [`write`], and the file and its name are on the disk when this returns.
-pub fn write_durably(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    write_with(path, |file| Ok(file.write_all(bytes.as_ref()).and_then(|()| file.sync_all())?))?;
-    sync_folder(parent(path))
-}
-
 /// As [`write`], for content that is too large to hold in memory.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let attempt = || -> Result<()> {
@@ -74,16 +70,6 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Re
         Ok(())
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Puts a folder's list of names on the disk. Windows has no such call, and needs none.
-pub fn sync_folder(folder: &Path) -> Result<()> {
-    let sync = || if cfg!(unix) { patiently(|| File::open(folder))?.sync_all() } else { Ok(()) };
-    match sync() {
-        // Some network file systems don't take the call.
-        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
-        other => other.with_context(|| format!("cannot write {}", folder.display())),
-    }
 }
 
 pub fn parent(path: &Path) -> &Path {

@@ -1,13 +1,14 @@
 //! What a run has paid for. A receipt and its reply are on the disk before the plugin sees the reply.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::store::{StageId, Store};
-use crate::storage::files;
+use crate::storage::files::{self, DurableFolders};
 use crate::values::digest::Digest;
 use crate::values::is_default;
 use crate::values::usage::Usage;
@@ -72,15 +73,16 @@ pub struct Ledger {
     /// The calls by their likeness, when replies are to be reused.
     reusable: HashMap<Digest, (u32, Digest)>,
     works: Mutex<HashMap<Digest, Paid>>,
-    is_prepared: Mutex<bool>,
+    /// Made for the first payment, since a dry run writes nothing.
+    folders: Mutex<Option<Arc<DurableFolders>>>,
 }
 
 impl Ledger {
     /// Reads the receipts, and shows each to `count`. A damaged one is shown as None.
     pub fn open(store: Store, reuses: bool, mut count: impl FnMut(Option<&Receipt>)) -> Result<Self> {
         let paths = store.receipt_paths()?;
-        let (reusable, works, is_prepared) = Default::default();
-        let mut ledger = Self { store, was_empty: paths.is_empty(), reusable, works, is_prepared };
+        let (reusable, works, folders) = Default::default();
+        let mut ledger = Self { store, was_empty: paths.is_empty(), reusable, works, folders };
         for path in paths {
             let receipt: Option<Receipt> = files::unless_flawed(files::read_json(&path), "making it again")?;
             count(receipt.as_ref());
@@ -122,19 +124,20 @@ impl Ledger {
 
     /// Keeps a call with its receipt, and gives the call's digest.
     pub fn pay(&self, key: &Digest, call: &[u8], charge: Charge, purpose: Purpose) -> Result<Digest> {
-        self.prepare()?;
-        let digest = self.store.put_paid_call(call)?;
-        self.enter(key, &Receipt { call: Some(digest.clone()), charge, purpose: Some(purpose) }).map(|()| digest)
+        let digest = Digest::of(call);
+        let receipt = Receipt { call: Some(digest.clone()), charge, purpose: Some(purpose) };
+        self.enter(key, &receipt, &[(&self.store.call_path(&digest), call)]).map(|()| digest)
     }
 
     /// Notes money that bought no reply.
     pub fn lose(&self, charge: Charge, purpose: Purpose) -> Result<()> {
-        self.enter(&Digest::of(rand::random::<[u8; 16]>()), &Receipt { call: None, charge, purpose: Some(purpose) })
+        let key = Digest::of(rand::random::<[u8; 16]>());
+        self.enter(&key, &Receipt { call: None, charge, purpose: Some(purpose) }, &[])
     }
 
     /// Writes the receipt of a call that is stored, unless it is there and whole.
     pub fn mend(&self, key: &Digest, receipt: &Receipt) -> Result<()> {
-        if self.receipt(key)?.is_none() { self.enter(key, receipt) } else { Ok(()) }
+        if self.receipt(key)?.is_none() { self.enter(key, receipt, &[]) } else { Ok(()) }
     }
 
     /// A damaged one was named when the ledger was opened.
@@ -145,20 +148,19 @@ impl Ledger {
         }
     }
 
-    fn enter(&self, key: &Digest, receipt: &Receipt) -> Result<()> {
-        self.prepare()?;
-        files::write_durably(&self.store.receipt_path(key), files::json_bytes(receipt)?)?;
+    /// Writes a receipt, after the files that it names.
+    fn enter(&self, key: &Digest, receipt: &Receipt, named: &[(&Path, &[u8])]) -> Result<()> {
+        let (path, bytes) = (self.store.receipt_path(key), files::json_bytes(receipt)?);
+        self.folders()?.write(&[named, &[(path.as_path(), bytes.as_slice())]].concat())?;
         self.note(receipt);
         Ok(())
     }
 
-    fn prepare(&self) -> Result<()> {
-        let mut is_prepared = self.is_prepared.lock().unwrap_or_else(PoisonError::into_inner);
-        if !*is_prepared {
-            self.store.prepare_to_pay()?;
-            *is_prepared = true;
+    fn folders(&self) -> Result<Arc<DurableFolders>> {
+        match &mut *self.folders.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(folders) => Ok(folders.clone()),
+            none => Ok(none.insert(self.store.prepare_to_pay()?.into()).clone()),
         }
-        Ok(())
     }
 
     fn note(&self, Receipt { charge, purpose, .. }: &Receipt) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::Receipt;
 use super::record::Stored;
-use crate::storage::files::{self, Flaw};
+use crate::storage::files::{self, DurableFolders, Flaw};
 use crate::values::digest::Digest;
 use crate::values::task::Task;
 
@@ -110,13 +110,11 @@ impl Store {
 
     /// For one that is damaged. A new reply has its own timing, and so another name.
     pub fn remove_call(&self, digest: &Digest) -> Result<()> {
-        files::remove(&self.path(CALLS, digest, "json"))
+        files::remove(&self.call_path(digest))
     }
 
-    /// As [`Self::put_call`], for one that cost money. It is on the disk when this returns.
-    pub(super) fn put_paid_call(&self, bytes: &[u8]) -> Result<Digest> {
-        let digest = Digest::of(bytes);
-        files::write_durably(&self.path(CALLS, &digest, "json"), bytes).map(|()| digest)
+    pub(super) fn call_path(&self, digest: &Digest) -> PathBuf {
+        self.path(CALLS, digest, "json")
     }
 
     pub(super) fn receipt_path(&self, key: &Digest) -> PathBuf {
@@ -133,11 +131,13 @@ impl Store {
     }
 
     /// Makes the folders for paid work, and puts the names that lead to them on the disk.
-    pub(super) fn prepare_to_pay(&self) -> Result<()> {
-        [CALLS, RECEIPTS].iter().try_for_each(|kind| fs_err::create_dir_all(self.root.join(kind)))?;
+    pub(super) fn prepare_to_pay(&self) -> Result<DurableFolders> {
+        let folders = [CALLS, RECEIPTS].map(|kind| self.root.join(kind));
+        folders.iter().try_for_each(fs_err::create_dir_all)?;
         // A folder above the run may be one that can be entered and not read.
         let _ = files::sync_folder(files::parent(files::parent(&self.root)));
-        files::sync_folder(files::parent(&self.root)).and_then(|()| files::sync_folder(&self.root))
+        files::sync_folder(files::parent(&self.root)).and_then(|()| files::sync_folder(&self.root))?;
+        Ok(DurableFolders::new(folders.into()))
     }
 
     /// Refuses a link among its folders. Each file is checked as it is read.
@@ -184,7 +184,7 @@ impl Store {
         for stage in Stage::ALL {
             let Some(id) = stored.of(stage) else { continue };
             let Taped { calls } = self.outcome(stage, id)?;
-            paths.extend(calls.iter().map(|call| self.path(CALLS, call, "json")));
+            paths.extend(calls.iter().map(|call| self.call_path(call)));
         }
         match paths.iter().find(|path| !path.exists()) {
             Some(path) => bail!("{} is missing", path.display()),
@@ -203,7 +203,7 @@ impl Store {
                 }
             }
         }
-        let is_stored = |call: Digest| self.path(CALLS, &call, "json").exists();
+        let is_stored = |call: Digest| self.call_path(&call).exists();
         for path in self.receipt_paths()? {
             if !files::read_json(&path).is_ok_and(|receipt: Receipt| receipt.call.is_none_or(is_stored)) {
                 damaged.push((path, "it names no stored call".to_owned()));
