@@ -9,10 +9,8 @@ use crate::values::task::PullRequest;
 /// Runs are found by their windows of this many words, so shorter ones count as none.
 const WINDOW: usize = 5;
 
-type Word<'a> = Cow<'a, str>;
-
 /// In lower case, which most words already are.
-fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
+fn words(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
     let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
     words.map(|word| if word.contains(char::is_uppercase) { word.to_lowercase().into() } else { word.into() })
 }
@@ -20,26 +18,29 @@ fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
 /// The most words in a row that an issue shares with the comments and not with the pull request.
 /// Letter case and punctuation don't count.
 pub fn longest_copy(issues: &[Issue], comments: &[Comment], pull_request: &PullRequest) -> usize {
-    let comments: Vec<Vec<Word>> = comments.iter().map(|comment| words(&comment.body).collect()).collect();
-    let issues: Vec<Vec<Word>> = issues.iter().map(|issue| words(&issue.body).collect()).collect();
-    let in_comments: HashSet<&[Word]> = comments.iter().flat_map(|words| words.windows(WINDOW)).collect();
-    let shared = issues.iter().flat_map(|words| words.windows(WINDOW)).filter(|window| in_comments.contains(window));
-    let mut is_secret: HashMap<&[Word], bool> = shared.map(|window| (window, true)).collect();
-    if is_secret.is_empty() {
+    /// Stands for every word that no comment has.
+    const OTHER: usize = 0;
+    let mut numbers = HashMap::new();
+    let mut number = |word| {
+        let next = numbers.len() + 1;
+        *numbers.entry(word).or_insert(next)
+    };
+    let comments: Vec<Vec<usize>> = comments.iter().map(|it| words(&it.body).map(&mut number).collect()).collect();
+    let numbered = |text| words(text).map(|word| numbers.get(&word).copied().unwrap_or(OTHER)).collect::<Vec<_>>();
+    let issues: Vec<Vec<usize>> = issues.iter().map(|issue| numbered(&issue.body)).collect();
+    let in_comments: HashSet<&[usize]> = comments.iter().flat_map(|words| words.windows(WINDOW)).collect();
+    let windows = issues.iter().flat_map(|words| words.windows(WINDOW));
+    let mut secrets: HashSet<&[usize]> = windows.filter(|window| in_comments.contains(window)).collect();
+    if secrets.is_empty() {
         return 0;
     }
-    let mut window = Vec::new();
-    for word in
-        [&pull_request.title, &pull_request.description, &pull_request.diff].into_iter().flat_map(|text| words(text))
-    {
-        window.push(word);
-        window.drain(..window.len().saturating_sub(WINDOW));
-        if let Some((&known, _)) = is_secret.get_key_value(window.as_slice()) {
-            is_secret.insert(known, false);
-        }
+    let public =
+        [&pull_request.title, &pull_request.description, &pull_request.diff].map(|text| numbered(text)).concat();
+    for window in public.windows(WINDOW).filter(|window| !window.contains(&OTHER)) {
+        secrets.remove(window);
     }
-    let longest_in = |words: &Vec<Word>| {
-        let secret: Vec<bool> = words.windows(WINDOW).map(|window| is_secret.get(window) == Some(&true)).collect();
+    let longest_in = |words: &Vec<usize>| {
+        let secret: Vec<bool> = words.windows(WINDOW).map(|window| secrets.contains(window)).collect();
         secret.split(|secret| !secret).map(<[bool]>::len).max().unwrap_or(0)
     };
     issues.iter().map(longest_in).max().filter(|&windows| windows > 0).map_or(0, |windows| windows + WINDOW - 1)

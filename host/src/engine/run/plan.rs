@@ -114,6 +114,11 @@ impl Plan {
         (0..self.cast.reviewers.len()).filter(|&at| self.cast.pairs(context, &self.cast.reviewers[at].0))
     }
 
+    /// Whether any record may wait on a model, a host or a command.
+    pub(super) fn calls_out(&self) -> bool {
+        self.cast.models().next().is_some() || self.cast.has_command() || !self.spec.cast.grants.allow_host.is_empty()
+    }
+
     pub(super) fn limits_set(&self) -> limits::Given {
         limits::changed(&self.spec.cast.limits, self.cast.has_command())
     }

@@ -2,6 +2,7 @@
 //!
 //! There are two lanes. The first does all that may call a model, `--concurrency` wide. The second
 //! runs offline judges, scores and writes. Embedding can therefore fall behind without holding up a call.
+//! In a run that makes no calls, the first lane keeps pace with the second.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -91,8 +92,10 @@ impl Tally {
     async fn pass(&mut self, run: &Arc<Run>, events: &Events<'_>, only: Option<BTreeSet<usize>>) {
         let mut jobs = Job::all(&run.plan).enumerate();
         let (mut reviewing, mut scoring, mut waiting) = (JoinSet::new(), JoinSet::new(), VecDeque::<Reviewed>::new());
+        let runs_ahead = run.plan.calls_out();
         loop {
             while reviewing.len() < run.concurrency
+                && (runs_ahead || waiting.len() < MOST_WAITING_WHOLE)
                 && !run.plan.cast.sandbox.is_halted()
                 && let Some((number, job)) = jobs.next()
             {
@@ -109,7 +112,7 @@ impl Tally {
                 Some(done) = reviewing.join_next() => match self.take(run, done) {
                     Some((number, all)) if all.iter().any(|it| it.trail.deferred.is_some()) => drop(self.deferred.insert(number)),
                     Some((_, all)) => for mut reviewed in all {
-                        if waiting.len() >= MOST_WAITING_WHOLE {
+                        if runs_ahead && waiting.len() >= MOST_WAITING_WHOLE {
                             reviewed.drop_texts();
                         }
                         waiting.push_back(reviewed);
