@@ -114,6 +114,22 @@ fn an_identity_token_is_traded_in_place_of_its_empty_password() {
     pull(&scratch, &registry, "", &[]).exits(0);
 }
 
+#[test]
+fn dockers_config_is_read_as_editors_save_it_or_named_as_damaged() {
+    let (scratch, storage) = (Scratch::new(), Server::start(|_| Response::new(200, builtin("reviewer-generic"))));
+    let registry = token_registry(&storage);
+    let missing = pull(&scratch, &registry, "", &[]).exits(2);
+    assert!(!missing.stderr.contains("Docker's login"), "{}", missing.stderr);
+
+    let config = json!({"auths": {registry.address.to_string(): {"username": "me", "password": "secret"}}}).to_string();
+    scratch.write("docker/config.json", config.trim_end_matches('}'));
+    let damaged = pull(&scratch, &registry, "", &[]).exits(2).says("cannot get Docker's login").says("config.json");
+    assert!(!damaged.stderr.contains("secret"), "{}", damaged.stderr);
+
+    scratch.write("docker/config.json", format!("\u{feff}{config}"));
+    pull(&scratch, &registry, "", &[]).exits(0);
+}
+
 #[cfg(unix)]
 #[test]
 fn dockers_credential_helper_is_asked() {

@@ -1,10 +1,13 @@
 //! The login for one registry, from the environment or from Docker's configuration.
 
-use anyhow::{Result, bail};
-use docker_credential::CredentialRetrievalError as Lack;
-pub use docker_credential::DockerCredential as Credentials;
+use std::path::PathBuf;
 
-use crate::storage::environment::variable;
+use anyhow::{Context, Result, bail};
+pub use docker_credential::DockerCredential as Credentials;
+use docker_credential::{CredentialRetrievalError as Lack, get_credential_from_reader};
+
+use crate::storage::environment::{of_process, variable};
+use crate::storage::input;
 
 const VARIABLES: [&str; 3] = ["REVIEWBOX_REGISTRY", "REVIEWBOX_REGISTRY_USERNAME", "REVIEWBOX_REGISTRY_PASSWORD"];
 
@@ -12,7 +15,10 @@ const VARIABLES: [&str; 3] = ["REVIEWBOX_REGISTRY", "REVIEWBOX_REGISTRY_USERNAME
 const DOCKER_HUB: &str = "https://index.docker.io/v1/";
 
 pub fn find(host: &str) -> Result<Option<Credentials>> {
-    Ok(from_environment(host)?.or_else(|| from_docker(host)))
+    // A public plugin must not need a working Docker.
+    let warn =
+        |error: &anyhow::Error| tracing::warn!("cannot get Docker's login: {error:#}; trying {host} without one");
+    Ok(from_environment(host)?.or_else(|| from_docker(host).inspect_err(warn).ok()?))
 }
 
 pub fn how_to_log_in(host: &str) -> String {
@@ -38,15 +44,16 @@ fn is_for(key: &str, host: &str) -> bool {
     named.eq_ignore_ascii_case(host) || (host == "docker.io" && key == DOCKER_HUB)
 }
 
-/// A public plugin must not need a working Docker.
-fn from_docker(host: &str) -> Option<Credentials> {
-    let cause = match docker_credential::get_credential(if host == "docker.io" { DOCKER_HUB } else { host }) {
-        Ok(credentials) => return Some(credentials),
-        // A missing file gives the same error as a damaged one, and a helper fails when it has no login.
-        Err(Lack::NoCredentialConfigured | Lack::ConfigNotFound | Lack::ConfigReadError) => return None,
-        Err(Lack::HelperFailure { .. }) => return None,
-        Err(cause) => cause,
+/// The library's own search for the file can't tell a missing one from a damaged one, and finds none on Windows.
+fn from_docker(host: &str) -> Result<Option<Credentials>> {
+    let folder = of_process("DOCKER_CONFIG")?.map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".docker")));
+    let Some(path) = folder.map(|folder| folder.join("config.json")).filter(|path| path.exists()) else {
+        return Ok(None);
     };
-    tracing::warn!("cannot get Docker's login: {cause}; trying {host} without one");
-    None
+    let server = if host == "docker.io" { DOCKER_HUB } else { host };
+    match get_credential_from_reader(input::read_text(&path)?.as_bytes(), server) {
+        // A helper fails when it has no login.
+        Err(Lack::NoCredentialConfigured | Lack::HelperFailure { .. }) => Ok(None),
+        found => found.map(Some).with_context(|| path.display().to_string()),
+    }
 }
