@@ -17,7 +17,7 @@ use std::fmt::Display;
 pub use self::fields::{Fields, as_id, is_same_key};
 pub use self::issues::issues;
 pub use self::json::read_json;
-pub use self::rows::{Row, RowFile, Span, rows_of};
+pub use self::rows::{Row, RowFile, Span, begins_as_json, rows_of};
 pub use self::text::{decode, read_lossy, read_text};
 
 const MIB: u64 = 1 << 20;

@@ -1,13 +1,13 @@
 //! JSON Lines, or a JSON array, read one row at a time so that memory follows the largest row.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use fs_err::File;
 use serde_json::Value;
 
-use super::{BadInput, DEEPEST_NESTING, LARGEST_FILE, LONGEST_ROW, MIB, json, table, text};
+use super::{BadInput, DEEPEST_NESTING, LONGEST_ROW, MIB, json, table, text};
 
 #[derive(Debug)]
 pub struct Row {
@@ -36,8 +36,7 @@ impl RowFile {
 
     /// After a bad row this goes on with the next, where it can tell where that begins.
     pub fn rows(&mut self) -> Result<impl Iterator<Item = Result<Row>>> {
-        self.file.rewind().with_context(|| format!("cannot read {}", self.name))?;
-        Ok(Rows::new(&self.name, BufReader::with_capacity(1 << 16, &self.file)))
+        Ok(Rows::new(&self.name, BufReader::with_capacity(1 << 16, self.rewound()?)))
     }
 
     /// As [`Self::rows`], or the rows of a spreadsheet's CSV that has a column `key`. Those can't be read again.
@@ -50,41 +49,38 @@ impl RowFile {
         if !is_table {
             return Ok(Box::new(self.rows()?));
         }
-        let bytes = self.start(LARGEST_FILE + 1)?;
-        let rows = table::rows(&self.name, &text::decode_guessing(&self.name, &bytes)?, key)?;
+        let text = text::decode_guessing(&self.name, text::read_all(self.rewound()?, 0)?)?;
+        let rows = table::rows(&self.name, &text, key)?;
         Ok(Box::new(rows.map(|row| row.map(|(line, value)| Row { value, span: Span { line, offset: 0, length: 0 } }))))
     }
 
-    /// Whether the text begins as an object or an array does.
     pub fn holds_json(&mut self) -> Result<bool> {
-        let start = String::from_utf8_lossy(&self.start(4096)?).into_owned();
-        Ok(start.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']))
+        let start = text::read_all(self.rewound()?.take(4096), 0)?;
+        Ok(begins_as_json(&String::from_utf8_lossy(&start)))
     }
 
     /// The whole text, for a file that turns out not to hold JSON.
     pub fn text(&mut self) -> Result<String> {
-        let bytes = self.start(LARGEST_FILE + 1)?;
-        text::decode(&self.name, bytes)
+        text::decode(&self.name, text::read_all(self.rewound()?, 0)?)
     }
 
-    fn start(&mut self, length: u64) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.file
-            .rewind()
-            .and_then(|()| (&self.file).take(length).read_to_end(&mut bytes))
-            .with_context(|| format!("cannot read {}", self.name))?;
-        Ok(bytes)
+    fn rewound(&self) -> io::Result<&File> {
+        let mut file = &self.file;
+        file.rewind().map(|()| file)
     }
 
     /// Reads a row again.
     pub fn row(&mut self, span: Span) -> Result<Value> {
         let mut bytes = vec![0; span.length];
-        self.file
-            .seek(SeekFrom::Start(span.offset))
-            .and_then(|_| self.file.read_exact(&mut bytes))
-            .with_context(|| format!("cannot read {}", self.name))?;
+        self.file.seek(SeekFrom::Start(span.offset))?;
+        self.file.read_exact(&mut bytes)?;
         json::parse(&self.name, span.line, &bytes)
     }
+}
+
+/// Whether the text begins as an object or an array does.
+pub fn begins_as_json(text: &str) -> bool {
+    text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '['])
 }
 
 /// The rows of a text that is not in a file.
@@ -109,7 +105,7 @@ impl<'a, R: BufRead> Rows<'a, R> {
     /// Moves to the next row, past blank lines, byte order marks and an array's punctuation.
     fn find_row(&mut self) -> Result<bool> {
         loop {
-            match self.reader.fill_buf().with_context(|| format!("cannot read {}", self.name))?.first() {
+            match self.reader.fill_buf()?.first() {
                 None if self.in_array => {
                     return Err(BadInput::at(self.name, self.line, "the file ends before its array does"));
                 }
@@ -132,7 +128,7 @@ impl<'a, R: BufRead> Rows<'a, R> {
         let mut frame = Frame { in_array: self.in_array, ..Frame::default() };
         let mut bytes = Vec::new();
         loop {
-            let chunk = self.reader.fill_buf().with_context(|| format!("cannot read {}", self.name))?;
+            let chunk = self.reader.fill_buf()?;
             let length = frame.take(chunk);
             let ended = chunk.is_empty() || length < chunk.len();
             bytes.extend_from_slice(&chunk[..length]);
@@ -193,7 +189,18 @@ struct Frame {
 impl Frame {
     /// How many of these bytes belong to the value.
     fn take(&mut self, chunk: &[u8]) -> usize {
-        chunk.iter().position(|&byte| !self.accepts(byte)).unwrap_or(chunk.len())
+        let mut rest = chunk;
+        loop {
+            // Most of a row is its diff, in which only these bytes matter.
+            if self.in_string && !self.escaped {
+                let plain = rest.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | b'\n')).count();
+                rest = &rest[plain..];
+            }
+            match rest {
+                [byte, after @ ..] if self.accepts(*byte) => rest = after,
+                _ => return chunk.len() - rest.len(),
+            }
+        }
     }
 
     fn accepts(&mut self, byte: u8) -> bool {
@@ -280,7 +287,7 @@ mod tests {
 
     #[test]
     fn endless_nesting_is_refused_at_once() {
-        let error = Rows::new("f", BufReader::new(std::io::repeat(b'['))).next().unwrap().unwrap_err();
+        let error = Rows::new("f", BufReader::new(io::repeat(b'['))).next().unwrap().unwrap_err();
         assert_eq!(error.to_string(), format!("f:1: {}; the rest of the file was not read", json::too_deep()));
     }
 

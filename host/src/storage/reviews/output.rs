@@ -15,15 +15,13 @@ pub const NOT_JSON: &str = "the file is empty or not JSON";
 /// Every issue in a command's output, as the JSON array that a plugin would return. Errors call the text `name`.
 pub fn tool_output(name: &str, text: &str, diff: &str) -> Result<String> {
     json::check(text).with_context(|| name.to_owned())?;
-    let is_json = text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']);
-    ensure!(is_json, BadInput::at(name, 1, NOT_JSON));
+    ensure!(input::begins_as_json(text), BadInput::at(name, 1, NOT_JSON));
     let diff = Diff::parse(diff);
     let (mut items, mut warnings) = (Vec::new(), Warnings::new());
     for row in input::rows_of(name, text) {
         let row = row?;
         let found = issues_in(&row.value, &diff, usize::MAX, &mut warnings);
-        let found = found.map_err(|cause| BadInput::at(name, row.span.line, cause))?;
-        items.extend(found);
+        items.extend(found.map_err(|cause| BadInput::at(name, row.span.line, cause))?);
     }
     for warning in warnings {
         tracing::warn!("{name}: {warning}");
