@@ -11,9 +11,9 @@ const GROUND_TRUTH: &str = "reviewbox:plugin/judge-input";
 
 #[derive(Default)]
 pub struct Surface<'a> {
-    /// Without versions.
-    pub imports: Vec<String>,
-    exports: Vec<&'a str>,
+    /// These two with their versions.
+    pub imports: Vec<&'a str>,
+    pub exports: Vec<&'a str>,
     pub metadata: Option<&'a [u8]>,
 }
 
@@ -35,7 +35,7 @@ fn read_outermost(mut rest: &[u8]) -> Result<Surface<'_>> {
         match payload {
             Payload::ComponentImportSection(imports) => {
                 for import in imports {
-                    surface.imports.push(split_version(import?.name.name).0.to_owned());
+                    surface.imports.push(import?.name.name);
                 }
             }
             Payload::ComponentExportSection(exports) => {
@@ -75,11 +75,16 @@ impl Surface<'_> {
             "it was built for version {version:?} of the plugin interface, and this reviewbox has version 1"
         );
         ensure!(
-            role == Role::Judge || !self.imports.iter().any(|import| import == GROUND_TRUTH),
+            role == Role::Judge || !self.imported_interfaces().any(|import| import == GROUND_TRUTH),
             "it is a {} that imports {GROUND_TRUTH}, and only a judge may see ground truth",
             role.noun()
         );
         Ok((role, version.to_owned()))
+    }
+
+    /// Without their versions.
+    pub fn imported_interfaces(&self) -> impl Iterator<Item = &str> {
+        self.imports.iter().map(|import| split_version(import).0)
     }
 
     fn exported_version(&self, role: Role) -> Option<&str> {

@@ -63,7 +63,7 @@ impl Plugin {
         let surface = inspect::surface(&bytes)?;
         let (role, interface_version) = surface.role(role)?;
         let metadata = surface.metadata.map(Metadata::parse).transpose()?;
-        let imports = surface.imports;
+        let imports = surface.imported_interfaces().map(str::to_owned).collect();
         Ok(Self {
             name: name.to_owned(),
             role,

@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wasmparser::{Parser, Payload};
 
 use crate::services::plugin::Plugin;
+use crate::services::plugin::inspect::{self, Surface};
 use crate::values::digest::Digest;
 
 pub const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
@@ -20,11 +20,15 @@ pub struct Layer {
     pub size: u64,
 }
 
+/// An artifact's or an image's manifest, or an index of those for several machines.
 #[derive(Deserialize)]
-struct Manifest {
-    config: Option<Descriptor>,
+pub struct Manifest {
+    pub config: Option<Descriptor>,
     #[serde(default)]
-    layers: Vec<Descriptor>,
+    pub layers: Vec<Descriptor>,
+    #[serde(default)]
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "images run only on Linux"))]
+    pub manifests: Vec<Value>,
 }
 
 /// Without `urls`: a layer comes from the registry that was named, or not at all.
@@ -38,7 +42,7 @@ pub struct Descriptor {
 
 /// The component that a manifest names.
 pub fn layer(manifest: &[u8]) -> Result<Layer> {
-    let Manifest { config, layers } = serde_json::from_slice(manifest).context("its manifest is not valid")?;
+    let Manifest { config, layers, .. } = serde_json::from_slice(manifest).context("its manifest is not valid")?;
     ensure!(
         config.is_some_and(|config| config.media_type == CONFIG_TYPE),
         "it is not a WebAssembly artifact: it has no config of the type {CONFIG_TYPE}"
@@ -52,20 +56,7 @@ pub fn layer(manifest: &[u8]) -> Result<Layer> {
 }
 
 pub fn config(plugin: &Plugin) -> Result<Vec<u8>> {
-    let (mut imports, mut exports, mut depth) = (Vec::new(), Vec::new(), 0);
-    for payload in Parser::new(0).parse_all(&plugin.bytes) {
-        match payload? {
-            Payload::Version { .. } => depth += 1,
-            Payload::End(_) => depth -= 1,
-            Payload::ComponentImportSection(section) if depth == 1 => {
-                section.into_iter().try_for_each(|import| import.map(|import| imports.push(import.name.name)))?;
-            }
-            Payload::ComponentExportSection(section) if depth == 1 => {
-                section.into_iter().try_for_each(|export| export.map(|export| exports.push(export.name.name)))?;
-            }
-            _ => {}
-        }
-    }
+    let Surface { imports, exports, .. } = inspect::surface(&plugin.bytes)?;
     let target = format!("reviewbox:plugin/{}-plugin@{}", plugin.role, plugin.interface_version);
     let config = json!({
         "created": CREATED,

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::artifact::Descriptor;
+use super::artifact::{Descriptor, Manifest};
 use super::layer::Root;
 use super::registry::{Access, LARGEST_MANIFEST, Registry};
 use super::{Reference, SCHEME, parse_digest};
@@ -33,16 +33,6 @@ pub struct Launch {
     pub command: Vec<String>,
     pub env: BTreeMap<String, String>,
     pub folder: String,
-}
-
-/// An image's manifest, or an index of those for several machines.
-#[derive(Deserialize)]
-struct Manifest {
-    config: Option<Descriptor>,
-    #[serde(default)]
-    layers: Vec<Descriptor>,
-    #[serde(default)]
-    manifests: Vec<Value>,
 }
 
 /// `max_bytes` bounds both what is downloaded and what is unpacked.
