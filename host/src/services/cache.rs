@@ -106,10 +106,11 @@ impl Pruning {
         items.sort_by_key(|item| item.last_used);
         let mut left: u64 = items.iter().map(|item| item.bytes).sum();
         let mut pruned = Pruned::default();
+        let has_bounds = self.older_than.is_some() || self.max_bytes.is_some();
         for item in items {
-            let is_old = self.older_than.map(|age| item.last_used.elapsed().is_ok_and(|unused| unused >= age));
-            let is_surplus = self.max_bytes.map(|most| left > most);
-            if !is_old.into_iter().chain(is_surplus).reduce(|old, surplus| old || surplus).unwrap_or(true) {
+            let is_old = self.older_than.is_some_and(|age| item.last_used.elapsed().is_ok_and(|unused| unused >= age));
+            let is_surplus = self.max_bytes.is_some_and(|most| left > most);
+            if has_bounds && !is_old && !is_surplus {
                 continue;
             }
             let lock = if item.may_go_in_use { None } else { files::try_lock(&files::cache_lock(root, item.kind))? };

@@ -70,6 +70,20 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
+/// A header's text, without surrounding space.
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok().map(str::trim)
+}
+
+/// `root` with more segments. Each is escaped, slashes too, so one that a server chose leads nowhere else.
+pub fn under<'a>(root: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
+    let mut url = root.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
+    }
+    url
+}
+
 /// The address that a `Link` header gives for the next page.
 pub fn next_page(headers: &HeaderMap) -> Option<&str> {
     let values = headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok());

@@ -2,10 +2,9 @@
 
 use std::env::{self, VarError};
 use std::path::Path;
-use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow, bail};
-use regex::Regex;
+use regex::regex;
 
 use crate::storage::input;
 use crate::values::words::hinted;
@@ -24,6 +23,16 @@ pub fn variable(name: &str) -> Result<Option<String>> {
         return Ok(None);
     }
     in_dot_env(&input::read_text(path)?, name)
+}
+
+/// The name and value of the first [`variable`] that is set.
+pub fn first_set(names: &[impl AsRef<str>]) -> Result<Option<(&str, String)>> {
+    for name in names.iter().map(AsRef::as_ref) {
+        if let Some(value) = variable(name)? {
+            return Ok(Some((name, value)));
+        }
+    }
+    Ok(None)
 }
 
 /// Like [`variable`], but without `.env`.
@@ -61,9 +70,7 @@ fn in_dot_env(text: &str, name: &str) -> Result<Option<String>> {
 /// Marks the name that a line sets and those that it refers to. The parser would else look them up in
 /// the process too, and a checked-out `.env` could send any of its secrets to an address of its own.
 fn own_names(line: &str) -> String {
-    static BEFORE_NAME: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^(?:export\s+)?\b|\$\{?").expect("the pattern is valid"));
-    BEFORE_NAME.replace_all(line, format!("${{0}}{OWN_NAME}")).into_owned()
+    regex!(r"^(?:export\s+)?\b|\$\{?").replace_all(line, format!("${{0}}{OWN_NAME}")).into_owned()
 }
 
 fn sets(line: &str, name: &str) -> bool {

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use regex::Regex;
+use regex::regex;
 use reviewbox_sdk::Diff;
 use serde_json::{Value, json};
 
@@ -100,9 +99,8 @@ pub fn read(path: &Path, dataset: &Dataset) -> Result<(BTreeMap<String, Vec<Comm
 /// A row that somebody added has no key.
 fn task<'a>(fields: Fields, by_key: &BTreeMap<String, &'a TaskInfo>, dataset: &'a Dataset) -> Result<&'a TaskInfo> {
     let id = text(fields, "task_id")?.unwrap_or_default();
-    let (named, Some(key)) = (dataset.task(&id), fields.word("key")?) else {
-        return dataset.task(&id).with_context(|| dataset.lacks(&[&id]));
-    };
+    let named = dataset.task(&id);
+    let Some(key) = fields.word("key")? else { return named.with_context(|| dataset.lacks(&[&id])) };
     let other = "name the dataset that the entries were run on with `--dataset`";
     let task = by_key
         .get(&key.to_lowercase())
@@ -137,7 +135,6 @@ fn comment(fields: Fields) -> Result<Option<Comment>> {
 
 /// Without the apostrophes that kept it from being a formula. Some spreadsheets save them, and some don't.
 fn text(fields: Fields, column: &str) -> Result<Option<String>> {
-    static GUARD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(^|;)'([ "]*[-=+@＝＋－＠])"#).expect("the pattern is valid"));
-    Ok(fields.word(column)?.map(|text| GUARD.replace_all(&text, "$1$2").into_owned()))
+    let guard = regex!(r#"(^|;)'([ "]*[-=+@＝＋－＠])"#);
+    Ok(fields.word(column)?.map(|text| guard.replace_all(&text, "$1$2").into_owned()))
 }

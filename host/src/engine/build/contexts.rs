@@ -12,7 +12,7 @@ use crate::engine::pipeline::{Pipeline, Subject};
 use crate::sandbox::Change;
 use crate::services::source::{SourceSpec, Sources};
 use crate::storage::dataset::parse;
-use crate::storage::files;
+use crate::values::task::Origin;
 
 /// Each context's strategy and the paper's budget for it.
 const RECIPES: [(&str, &str); 3] = [("A", "layered-a@2000"), ("B", "layered-b@2200"), ("C", "layered-c@2500")];
@@ -33,10 +33,9 @@ impl Strategies {
         sources: &SourceSpec,
     ) -> Result<Vec<(&'static str, String)>> {
         let row = parse::row(row)?;
-        let info = row.info(files::safe_name(&row.id), None);
-        let task = row.into_task(info, Vec::new(), shipped);
         // No later try would get a file that is too large or not text, so the contexts say that they lack it.
-        let change = Change { sources: Sources::new(&task.origin, sources).into(), pull_request: task.pull_request };
+        let sources = Sources::new(&Origin { shipped, ..row.origin }, sources).into();
+        let change = Change { sources, pull_request: row.pull_request.into() };
         let mut texts = Vec::new();
         let subject = Subject::of_change(change).into();
         for (context, (name, _)) in self.0.iter().zip(RECIPES) {

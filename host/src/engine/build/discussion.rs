@@ -20,15 +20,16 @@ pub struct Discussion {
 impl Discussion {
     pub fn of(pull: &Pull, comments: Vec<ReviewComment>, settings: &Settings) -> Self {
         let author = login(pull.user.as_ref());
-        let judge = |comment| (rubric::exclusion(&comment, author, settings), comment);
-        let mut comments: Vec<_> =
-            comments.into_iter().map(judge).map(|(exclusion, comment)| (comment, exclusion)).collect();
+        let judged = |comment| {
+            let exclusion = rubric::exclusion(&comment, author, settings);
+            (comment, exclusion)
+        };
+        let mut comments: Vec<_> = comments.into_iter().map(judged).collect();
 
         let substantive = comments.iter().filter(|(_, exclusion)| exclusion.is_none());
-        let commits: Vec<&String> =
-            substantive.filter_map(|(comment, _)| comment.original_commit_id.as_ref()).collect();
-        let drawn = |commit: &&&String| commits.iter().filter(|other| other == commit).count();
-        let commit = commits.iter().rev().max_by_key(drawn).map_or(&pull.head.sha, |commit| commit).clone();
+        let commits = substantive.filter_map(|(comment, _)| comment.original_commit_id.as_ref());
+        let drawn = tally(commits.clone());
+        let commit = commits.rev().max_by_key(|commit| drawn[commit]).unwrap_or(&pull.head.sha).clone();
         for (comment, exclusion) in &mut comments {
             if comment.original_commit_id.as_ref() != Some(&commit) {
                 exclusion.get_or_insert(Exclusion::OtherCommit);
@@ -46,8 +47,7 @@ impl Discussion {
     }
 
     pub fn exclusions(&self) -> BTreeMap<Exclusion, usize> {
-        let kinds: BTreeSet<Exclusion> = self.comments.iter().filter_map(|(_, exclusion)| *exclusion).collect();
-        kinds.into_iter().map(|why| (why, self.excluded(why))).collect()
+        tally(self.comments.iter().filter_map(|(_, exclusion)| *exclusion))
     }
 
     pub fn reviewers(&self) -> usize {
@@ -58,6 +58,12 @@ impl Discussion {
     pub fn difficulty(&self, diff: &Diff) -> &'static str {
         DIFFICULTIES[self.ground_truth().map(|comment| reach(comment, diff)).max().unwrap_or(Reach::Hunk) as usize]
     }
+}
+
+fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
+    let mut counts = BTreeMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
 }
 
 /// How far from the diff a comment is, in the order of the difficulty types.

@@ -1,16 +1,13 @@
 //! From a pull request to a [`Candidate`], or to the `Dropped` error of the first filter that it fails.
 
-use std::sync::LazyLock;
-
 use anyhow::{Result, bail, ensure};
-use regex::Regex;
+use regex::regex;
 use reviewbox_sdk::Diff;
 use reviewbox_sdk::diff::LineKind;
 
-use super::change::Change;
 use super::discussion::Discussion;
-use super::forge::Forge;
 use super::forge::wire::{Pull, Repository, login};
+use super::forge::{Change, Forge};
 use super::ledger::Reason;
 use super::quality::{self, PullFacts};
 use super::rubric::{self, Exclusion};
@@ -53,11 +50,11 @@ pub async fn by_content<'a>(
     by_diff(pull, &diff)?;
 
     let reviews = forge.reviews(repo, pull.number).await?;
-    let by_people = reviews.iter().filter(|review| !rubric::is_bot(review.user.as_ref(), settings));
+    let mut by_people = reviews.iter().filter(|review| !rubric::is_bot(review.user.as_ref(), settings));
     let facts = PullFacts {
         comments: discussion.ground_truth().count(),
         reviewers: discussion.reviewers(),
-        changes_requested: by_people.into_iter().any(|review| review.state == "CHANGES_REQUESTED"),
+        changes_requested: by_people.any(|review| review.state == "CHANGES_REQUESTED"),
         replies: discussion.excluded(Exclusion::Reply),
         lines_added: diff.added_lines().count(),
         lines_removed: diff.lines().filter(|line| line.kind == LineKind::Removed).count(),
@@ -99,18 +96,15 @@ fn by_diff(pull: &Pull, diff: &Diff) -> Result<()> {
 }
 
 fn reads_as_bump(pull: &Pull) -> bool {
-    static BUMP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\b(bump\w*|deps|dependenc\w+|autoupdate|lock ?file|dependabot|renovate|up(date|grade) (?u:.+) to v?\d+)\b")
-            .expect("the pattern is valid")
-    });
-    headings(pull).chain([login(pull.user.as_ref())]).any(|text| BUMP.is_match(text))
+    let bump = regex!(
+        r"(?i-u)\b(bump\w*|deps|dependenc\w+|autoupdate|lock ?file|dependabot|renovate|up(date|grade) (?u:.+) to v?\d+)\b"
+    );
+    headings(pull).chain([login(pull.user.as_ref())]).any(|text| bump.is_match(text))
 }
 
 fn fixes_bug(pull: &Pull) -> bool {
-    static FIX: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\b((bug|hot)?fix(es|ed|ing)?|bugs?|regression|crash(es)?)\b").expect("the pattern is valid")
-    });
-    headings(pull).any(|text| FIX.is_match(text))
+    let fix = regex!(r"(?i-u)\b((bug|hot)?fix(es|ed|ing)?|bugs?|regression|crash(es)?)\b");
+    headings(pull).any(|text| fix.is_match(text))
 }
 
 fn headings(pull: &Pull) -> impl Iterator<Item = &str> {

@@ -1,14 +1,11 @@
 //! What a file is, going by its path.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 macro_rules! path_test {
     ($name:ident, $pattern:literal) => {
         pub fn $name(path: &str) -> bool {
-            static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("the pattern is valid"));
-            PATTERN.is_match(path)
+            regex!($pattern).is_match(path)
         }
     };
 }

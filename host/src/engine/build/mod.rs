@@ -6,7 +6,6 @@
 //! what review bots said.
 
 pub mod bots;
-mod change;
 mod contexts;
 mod discussion;
 mod filters;
@@ -54,7 +53,7 @@ pub struct BuildSpec {
 }
 
 struct Builder {
-    args: BuildSpec,
+    spec: BuildSpec,
     window: Window,
     forge: Forge,
     staging: Staging,
@@ -62,17 +61,17 @@ struct Builder {
     bots: Bots,
 }
 
-pub async fn build(mut args: BuildSpec) -> Result<Ledger> {
-    let window = args.settings.fix_window()?;
-    let staging = Staging::open(&args.out, args.refresh)?;
-    let forge = Forge::new(&args.api_url, args.retries, staging.answers.clone())?;
+pub async fn build(mut spec: BuildSpec) -> Result<Ledger> {
+    let window = spec.settings.fix_window()?;
+    let staging = Staging::open(&spec.out, spec.refresh)?;
+    let forge = Forge::new(&spec.api_url, spec.retries, staging.answers.clone())?;
     let mut builder =
-        Builder { args, window, forge, staging, strategies: Strategies::load().await?, bots: Bots::default() };
+        Builder { spec, window, forge, staging, strategies: Strategies::load().await?, bots: Bots::default() };
     let (found, mut outcomes) = builder.look_up().await?;
     for repository in &found {
         outcomes.push(builder.repository(repository, &id_prefix(repository, &found)).await?);
     }
-    builder.finish(outcomes).await
+    builder.finish(outcomes)
 }
 
 /// The repository's name, with its owner's only where another repository has that name too.
@@ -88,7 +87,7 @@ impl Builder {
     /// The repositories that exist, each once, and the outcomes of those that don't.
     async fn look_up(&mut self) -> Result<(Vec<Repository>, Vec<RepositoryOutcome>)> {
         let (mut found, mut missing) = (Vec::<Repository>::new(), Vec::new());
-        for name in &self.args.repositories {
+        for name in &self.spec.repositories {
             match self.forge.repository(name).await? {
                 Some(repository) if found.iter().any(|other| other.full_name == repository.full_name) => {}
                 Some(repository) => found.push(repository),
@@ -107,8 +106,8 @@ impl Builder {
         Ok((found, missing))
     }
 
-    async fn finish(self, repositories: Vec<RepositoryOutcome>) -> Result<Ledger> {
-        let Self { args: BuildSpec { settings, out, .. }, staging, bots, .. } = self;
+    fn finish(self, repositories: Vec<RepositoryOutcome>) -> Result<Ledger> {
+        let Self { spec: BuildSpec { settings, out, .. }, staging, bots, .. } = self;
         let mut funnel = BTreeMap::new();
         for dropped in repositories.iter().flat_map(|repo| &repo.pull_requests).filter_map(|pull| pull.dropped.as_ref())
         {
@@ -134,7 +133,7 @@ impl Builder {
             }
             return Ok(ledger);
         }
-        let dataset = staging.dataset().await?;
+        let dataset = staging.dataset()?;
         let ids = split::draw(dataset.tasks(), ledger.settings.split_size, ledger.settings.seed);
         let split = format!("eval_{}", ids.len());
         files::write_json(&staging.root.join(format!("evals/{split}.json")), &json!({"task_ids": ids}))?;

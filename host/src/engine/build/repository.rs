@@ -1,6 +1,7 @@
 //! One repository's way through a build.
 
 use anyhow::{Result, bail, ensure};
+use reviewbox_sdk::Diff;
 
 use super::discussion::Discussion;
 use super::filters::{self, Candidate};
@@ -20,7 +21,7 @@ const CULTURE_SAMPLE: usize = 30;
 impl Builder {
     pub(super) async fn repository(&mut self, repository: &Repository, id_prefix: &str) -> Result<RepositoryOutcome> {
         let mut outcome = RepositoryOutcome { repo: repository.full_name.clone(), ..Default::default() };
-        if repository.private && !self.args.settings.allow_private {
+        if repository.private && !self.spec.settings.allow_private {
             outcome.dropped = Some(Reason::Private.because("`--allow-private` keeps it"));
             return Ok(outcome);
         }
@@ -31,8 +32,8 @@ impl Builder {
         };
         let rqs = self.quality(repository, &pulls).await?;
         (outcome.rqs, outcome.rqs_breakdown) = (Some(rqs.score()), Some(rqs));
-        if rqs.score() < self.args.settings.min_rqs {
-            outcome.dropped = Some(Reason::LowRqs.because(format!("`--min-rqs` is {}", self.args.settings.min_rqs)));
+        if rqs.score() < self.spec.settings.min_rqs {
+            outcome.dropped = Some(Reason::LowRqs.because(format!("`--min-rqs` is {}", self.spec.settings.min_rqs)));
             return Ok(outcome);
         }
         let bar = Progress::of_items(&repository.full_name, pulls.len() as u64);
@@ -88,11 +89,11 @@ impl Builder {
         }
         let rqs = Rqs::of(&facts);
         // No repository is dropped for what the server failed to give.
-        outage.filter(|_| rqs.score() < self.args.settings.min_rqs).map_or(Ok(rqs), Err)
+        outage.filter(|_| rqs.score() < self.spec.settings.min_rqs).map_or(Ok(rqs), Err)
     }
 
     async fn discussion(&mut self, repository: &Repository, pull: &Pull) -> Result<Discussion> {
-        Ok(Discussion::of(pull, self.forge.comments(&repository.full_name, pull.number).await?, &self.args.settings))
+        Ok(Discussion::of(pull, self.forge.comments(&repository.full_name, pull.number).await?, &self.spec.settings))
     }
 
     /// Adds the pull request as a task, or fails with `Dropped`.
@@ -104,28 +105,29 @@ impl Builder {
         kept: usize,
         result: &mut PullOutcome,
     ) -> Result<()> {
-        filters::by_listing(pull, self.window, &self.args.settings)?;
-        let most = self.args.settings.max_per_repo;
+        filters::by_listing(pull, self.window, &self.spec.settings)?;
+        let most = self.spec.settings.max_per_repo;
         ensure!(kept < most, Reason::RepositoryFull.because(format!("`--max-per-repo` is {most}")));
         let discussion = self.discussion(repository, pull).await?;
         result.excluded_comments = discussion.exclusions();
-        self.bots.observe(&repository.full_name, pull, &discussion, &self.args.settings);
-        let candidate = filters::by_content(&mut self.forge, repository, pull, discussion, &self.args.settings).await?;
+        self.bots.observe(&repository.full_name, pull, &discussion, &self.spec.settings);
+        let candidate = filters::by_content(&mut self.forge, repository, pull, discussion, &self.spec.settings).await?;
         self.add_task(id, &candidate).await?;
-        self.bots.add_task(id, &repository.full_name, pull, &candidate.discussion, &self.args.settings);
+        self.bots.add_task(id, &repository.full_name, pull, &candidate.discussion, &self.spec.settings);
         Ok(())
     }
 
     async fn add_task(&mut self, id: &str, candidate: &Candidate<'_>) -> Result<()> {
         let (root, name) = (self.staging.root.clone(), files::safe_name(id));
         let folder = root.join("sources").join(&name);
-        if !self.args.whole_repository && self.args.sources.repos.is_none() {
+        if !self.spec.whole_repository && self.spec.sources.repos.is_none() {
             let shipped = sources::ship(&mut self.forge, &candidate.repository.full_name, &candidate.change, &folder);
             shipped.await.or_else(|error| files::remove(&folder).and(Err(error)))?;
         }
-        let row = rows::row(id, candidate);
+        let diff = Diff::parse(&candidate.change.diff);
+        let row = rows::row(id, candidate, &diff);
         let shipped = Some(folder.clone()).filter(|folder| folder.exists());
-        let texts = match self.strategies.build(&row, shipped, &self.args.sources).await {
+        let texts = match self.strategies.build(&row, shipped, &self.spec.sources).await {
             Ok(texts) => texts,
             Err(error) => {
                 files::remove(&folder)?;
@@ -134,9 +136,12 @@ impl Builder {
         };
         for (context, text) in texts {
             let path = root.join(format!("contexts/config_{context}/{name}.json"));
-            files::write_json(&path, &rows::context(id, candidate, context, &text))?;
+            files::write_json(&path, &rows::context(id, candidate, &diff, context, &text))?;
         }
-        files::write_json(&root.join(format!("annotations/{name}_human.json")), &rows::annotation(id, candidate))?;
+        files::write_json(
+            &root.join(format!("annotations/{name}_human.json")),
+            &rows::annotation(id, candidate, &diff),
+        )?;
         self.staging.add_row(&row)
     }
 }

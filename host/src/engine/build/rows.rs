@@ -11,9 +11,8 @@ use super::forge::wire::login;
 use super::rubric::Exclusion;
 use crate::storage::dataset::{OWN_PIPELINE, annotation, language};
 
-pub fn row(id: &str, candidate: &Candidate) -> Value {
+pub fn row(id: &str, candidate: &Candidate, diff: &Diff) -> Value {
     let Candidate { repository, pull, discussion, change, facts, rvs } = candidate;
-    let diff = Diff::parse(&change.diff);
     let comments = discussion.ground_truth().map(|comment| {
         json!({
             "author": login(comment.user.as_ref()),
@@ -34,9 +33,9 @@ pub fn row(id: &str, candidate: &Candidate) -> Value {
         "pr_url": pull.html_url,
         "title": pull.title,
         "description": pull.body.as_deref().unwrap_or_default(),
-        "language": language::of_diff(&diff).or(repository.language.as_deref()),
+        "language": language::of_diff(diff).or(repository.language.as_deref()),
         "pr_type": if facts.fixes_bug { "bug_fix" } else { "feature" },
-        "difficulty": discussion.difficulty(&diff),
+        "difficulty": discussion.difficulty(diff),
         "rvs_score": rvs.score(),
         "rvs_breakdown": rvs,
         "lines_added": facts.lines_added,
@@ -56,8 +55,7 @@ pub fn row(id: &str, candidate: &Candidate) -> Value {
 }
 
 /// Holds the comments that were left out too, each with its reason, so that the rubric can be audited.
-pub fn annotation(id: &str, candidate: &Candidate) -> Value {
-    let diff = Diff::parse(&candidate.change.diff);
+pub fn annotation(id: &str, candidate: &Candidate, diff: &Diff) -> Value {
     let comments = &candidate.discussion.comments;
     let names: BTreeMap<u64, String> =
         comments.iter().zip(1..).map(|((c, _), number)| (c.id, format!("c_{number}"))).collect();
@@ -75,7 +73,7 @@ pub fn annotation(id: &str, candidate: &Candidate) -> Value {
             "is_initiating_comment": comment.in_reply_to_id.is_none(),
             "is_reply": comment.in_reply_to_id.is_some(),
             "reply_to": comment.in_reply_to_id.and_then(|id| names.get(&id)),
-            "is_in_diff": exclusion.is_none().then(|| discussion::reach(comment, &diff) == Reach::Hunk),
+            "is_in_diff": exclusion.is_none().then(|| discussion::reach(comment, diff) == Reach::Hunk),
             "excluded": exclusion,
         })
     });
@@ -93,8 +91,7 @@ pub fn annotation(id: &str, candidate: &Candidate) -> Value {
     })
 }
 
-pub fn context(id: &str, candidate: &Candidate, name: &str, text: &str) -> Value {
-    let (changed, shown) = (Diff::parse(&candidate.change.diff), Diff::parse(text));
+pub fn context(id: &str, candidate: &Candidate, diff: &Diff, name: &str, text: &str) -> Value {
     json!({
         "task_id": id,
         "pr_number": candidate.pull.number,
@@ -102,7 +99,7 @@ pub fn context(id: &str, candidate: &Candidate, name: &str, text: &str) -> Value
         "config_name": format!("config_{name}"),
         "pipeline_version": format!("{OWN_PIPELINE}{}", env!("CARGO_PKG_VERSION")),
         "total_tokens": text.chars().count() / 4,
-        "was_truncated": shown.lines().count() < changed.lines().count(),
+        "was_truncated": Diff::parse(text).lines().count() < diff.lines().count(),
         "rendered": text,
     })
 }

@@ -7,9 +7,8 @@ use std::path::Path;
 use anyhow::Result;
 use reviewbox_sdk::Diff;
 
-use super::change::Change;
-use super::forge::Forge;
 use super::forge::wire::TreeItem;
+use super::forge::{Change, Forge};
 use super::kinds;
 use crate::services::source;
 use crate::storage::dataset::language;

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::values::digest::Digest;
-use crate::values::task::DIFFICULTIES;
-use crate::values::task::TaskInfo;
+use crate::values::task::{DIFFICULTIES, TaskInfo};
 
 /// Types 1, 2 and 3 in the proportion 40:40:20.
 const TURNS: [usize; 5] = [0, 1, 2, 0, 1];

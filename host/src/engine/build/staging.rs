@@ -9,14 +9,13 @@ use fs_err::File;
 use serde_json::Value;
 
 use super::bots;
-use crate::services::catalog;
-use crate::storage::dataset::{Dataset, DatasetSpec};
+use crate::storage::dataset::draft::ROWS;
+use crate::storage::dataset::{Dataset, DatasetSpec, Layout};
 use crate::storage::files::{self, remove};
 use crate::values::digest::Digest;
 use crate::values::words::hinted;
 
 pub const LEDGER: &str = "build.json";
-const ROWS: &str = "prs.jsonl";
 const WORK: &str = ".build";
 /// Other tools make a `.build` too.
 const OWN_MARK: &str = ".build/reviewbox";
@@ -59,8 +58,8 @@ impl Staging {
     }
 
     /// The new dataset, read as a run would read it.
-    pub async fn dataset(&self) -> Result<Dataset> {
-        catalog::open(&at(&self.root)).await
+    pub fn dataset(&self) -> Result<Dataset> {
+        Dataset::open(Layout::find(&DatasetSpec::named(&self.root), None)?)
     }
 
     /// A folder without `prs.jsonl` is no dataset, so that goes first and comes last.
@@ -85,7 +84,7 @@ impl Staging {
         }
         let parts = FOLDERS.into_iter().chain(loose.iter().map(String::as_str)).chain([LEDGER, ROWS]);
         for (part, place) in parts.map(|part| (root.join(part), out.join(part))).filter(|(part, _)| part.exists()) {
-            fs_err::create_dir_all(place.parent().unwrap_or(&out))?;
+            fs_err::create_dir_all(files::parent(&place))?;
             fs_err::rename(&part, &place)?;
         }
         remove(&out.join(PUBLISHING_MARK))?;
@@ -126,9 +125,4 @@ pub fn files_digest(root: &Path, ledger: &Value) -> Result<Digest> {
     let loose = loose_files(ledger);
     let parts = FOLDERS.into_iter().chain([ROWS]).chain(loose.iter().map(String::as_str)).map(|part| root.join(part));
     files::digest_all(root, parts.filter(|part| part.exists()), |_| false)
-}
-
-/// By its rows, since a folder called `sample` would be taken for the built-in one.
-fn at(root: &Path) -> DatasetSpec {
-    DatasetSpec { dataset: Some(root.join(ROWS)), ..DatasetSpec::default() }
 }

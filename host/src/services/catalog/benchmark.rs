@@ -8,6 +8,7 @@ use tempfile::TempDir;
 use crate::services::source::{ReadError, Revision, SourceSpec, Sources};
 use crate::storage::dataset::native::{Native, aacr, bc_bench, martian, reviewbench};
 use crate::storage::dataset::shipped::stays_inside;
+use crate::storage::files;
 use crate::values::task::Origin;
 
 pub struct Benchmark {
@@ -131,7 +132,7 @@ impl Pinned {
         };
         let copied = Sources::new(&origin, sources).each_file(Revision::Head, is_read, |path, bytes| {
             let path = folder.path().join(path);
-            path.parent().map_or(Ok(()), fs_err::create_dir_all).and_then(|()| fs_err::write(&path, bytes))
+            fs_err::create_dir_all(files::parent(&path)).and_then(|()| fs_err::write(&path, bytes))
         });
         match copied {
             Ok(()) => Ok(folder),

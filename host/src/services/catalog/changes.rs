@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use reviewbox_sdk::Diff;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
@@ -14,7 +14,7 @@ use crate::services::net;
 use crate::services::source::change::{self, PullCommits};
 use crate::services::source::{SourceSpec, Sources, tokens};
 use crate::storage::dataset::native::{Change, NativeTask, Remote};
-use crate::storage::{files, input};
+use crate::storage::{environment, files, input};
 use crate::values::digest::Digest;
 use crate::values::task::Origin;
 use crate::values::words::one_line;
@@ -124,10 +124,12 @@ impl Changes {
             return Ok(pull);
         }
         ensure!(!self.sources.no_fetch, "`--no-fetch` is set");
-        self.outage.get().map_or(Ok(()), |cause| Err(anyhow!(cause.clone())))?;
+        if let Some(cause) = self.outage.get() {
+            bail!("{cause}");
+        }
         let mut request = net::client().timeout(Duration::from_secs(60)).build()?.get(url);
         // The server is the benchmark's choice, so no other gets a token.
-        if is_public && let Some(token) = tokens::first_set(tokens::of_github(&api))? {
+        if is_public && let Some((_, token)) = environment::first_set(&tokens::of_github(&api))? {
             request = request.bearer_auth(token);
         }
         let body = self.runtime.block_on(async {

@@ -65,8 +65,7 @@ fn pin(rows: &mut RemoteFile) -> Result<()> {
 
 /// Another program may have put the rows into the cache.
 fn check_pinned(rows: &Path) -> Result<()> {
-    let digest = files::digest(rows).with_context(|| format!("cannot read {}", rows.display()))?;
-    if digest.to_string() != PINNED_ROWS_SHA256 {
+    if files::digest(rows)?.to_string() != PINNED_ROWS_SHA256 {
         let file = rows.canonicalize().unwrap_or_else(|_| rows.to_owned());
         let error = anyhow!("the cached prs.jsonl does not match the pinned checksum");
         return Err(hinted(error, format!("delete {}, and it is downloaded again", file.display())));

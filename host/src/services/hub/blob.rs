@@ -55,7 +55,7 @@ pub fn link(blob: &Path, snapshot: &Path, file: &RemoteFile) -> Result<()> {
         }
         fs::hard_link(blob, name).or_else(|_| fs::copy(blob, name).map(drop))
     };
-    let folder = path.parent().unwrap_or(snapshot);
+    let folder = files::parent(&path);
     fs::create_dir_all(folder)?;
     let link = tempfile::Builder::new().prefix(files::PARTIAL_PREFIX).make_in(folder, make)?;
     link.persist(&path).with_context(|| format!("cannot write {}", path.display()))
@@ -72,7 +72,7 @@ struct Partial<'a> {
 
 impl<'a> Partial<'a> {
     fn open(path: PathBuf, file: &'a RemoteFile, bar: &'a Progress) -> Result<Self> {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::create_dir_all(files::parent(&path))?;
         let output = fs::OpenOptions::new().create(true).append(true).open(&path)?;
         let length = output.metadata()?.len();
         bar.inc(length);

@@ -9,7 +9,9 @@ use reqwest::{Response, StatusCode};
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::{home_path, variable};
+use super::home_path;
+use crate::services::net::{self, header};
+use crate::storage::environment::of_process;
 use crate::storage::input;
 use crate::values::words::hinted;
 
@@ -28,25 +30,31 @@ pub struct Access {
 }
 
 impl Access {
-    pub fn from_environment() -> Self {
-        let is_on = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
-        let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse::<u32>().ok());
-        Self {
-            endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
-            token: (variable("HF_TOKEN").or_else(|| variable("HUGGING_FACE_HUB_TOKEN")))
-                .or_else(|| stored_token().filter(|_| !variable("HF_HUB_DISABLE_IMPLICIT_TOKEN").is_some_and(is_on)))
-                .map(|token| token.trim().to_owned()),
-            offline: variable("HF_HUB_OFFLINE").is_some_and(is_on),
-            longest_silence: Duration::from_secs(seconds.unwrap_or(60).max(1).into()),
+    pub fn from_environment() -> Result<Self> {
+        let is_on = |name| {
+            anyhow::Ok(
+                of_process(name)?.is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase())),
+            )
+        };
+        let mut token = of_process("HF_TOKEN")?.or(of_process("HUGGING_FACE_HUB_TOKEN")?);
+        if token.is_none() && !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")? {
+            token = stored_token();
         }
+        let seconds = of_process("HF_HUB_DOWNLOAD_TIMEOUT")?.and_then(|seconds| seconds.parse::<u32>().ok());
+        Ok(Self {
+            endpoint: of_process("HF_ENDPOINT")?.unwrap_or_else(|| "https://huggingface.co".into()),
+            token,
+            offline: is_on("HF_HUB_OFFLINE")?,
+            longest_silence: Duration::from_secs(seconds.unwrap_or(60).max(1).into()),
+        })
     }
 }
 
 /// What `hf auth login` saved. Public files need no token, so one that can't be read is no error.
 fn stored_token() -> Option<String> {
-    let path = home_path(&["HF_TOKEN_PATH"], "token").ok().filter(|path| path.exists())?;
+    let path = home_path(of_process("HF_TOKEN_PATH").ok()?, "token").ok().filter(|path| path.exists())?;
     let token = input::read_text(&path).inspect_err(|error| tracing::warn!("{error:#}")).ok()?;
-    Some(token).filter(|token| !token.trim().is_empty())
+    Some(token.trim().to_owned()).filter(|token| !token.is_empty())
 }
 
 pub struct Client {
@@ -87,7 +95,7 @@ impl Client {
         ensure!(!access.offline, "it is not in the cache, and HF_HUB_OFFLINE is set");
         let endpoint = Url::parse(&access.endpoint).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         Ok(Self {
-            http: crate::services::net::client().read_timeout(access.longest_silence).build()?,
+            http: net::client().read_timeout(access.longest_silence).build()?,
             endpoint: endpoint.context("HF_ENDPOINT is not an http or https address")?,
             token: access.token.clone(),
             announced_wait: AtomicBool::new(false),
@@ -95,9 +103,7 @@ impl Client {
     }
 
     pub fn url(&self, path: &str) -> Url {
-        let mut url = self.endpoint.clone();
-        url.path_segments_mut().expect("an http address has a path").pop_if_empty().extend(path.split('/'));
-        url
+        net::under(&self.endpoint, path.split('/'))
     }
 
     /// One attempt at the content from byte `start` on. A redirect to another host loses the token.
@@ -112,7 +118,7 @@ impl Client {
         let host = url.origin().ascii_serialization();
         let response = request.send().await.map_err(reqwest::Error::without_url);
         let response = response.map_err(|error| {
-            let advice = crate::services::net::set_up_advice(&error);
+            let advice = net::set_up_advice(&error);
             let error = anyhow!(error).context(format!("cannot reach {host}"));
             match advice {
                 Some(advice) => Setback::Local(hinted(error, advice)),
@@ -143,7 +149,7 @@ impl Client {
 
     async fn try_page<T: DeserializeOwned>(&self, url: &Url) -> Result<(T, Option<String>), Setback> {
         let mut response = self.get(url, 0).await?;
-        let body = crate::services::net::read_body(&mut response, LONGEST_PAGE).await?;
+        let body = net::read_body(&mut response, LONGEST_PAGE).await?;
         let body =
             body.ok_or_else(|| Setback::Refused(anyhow!("the hub's answer is over {} MiB", LONGEST_PAGE >> 20)))?;
         let page = serde_json::from_slice(&body).context("the hub's answer is not a list of files");
@@ -184,10 +190,6 @@ impl Client {
     }
 }
 
-fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
-}
-
 /// From the hub's own `RateLimit: "api";r=0;t=55`, if that is the limit which was spent, or else from
 /// `Retry-After`. Both drop the fraction of a second.
 fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
@@ -196,13 +198,13 @@ fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
         number("t=").filter(|_| number("r=") == Some(0))
     };
     let spent = header(headers, "ratelimit").and_then(|limits| limits.split(',').filter_map(reset).max());
-    let seconds = spent.or_else(|| header(headers, "retry-after")?.trim().parse().ok())?;
+    let seconds = spent.or_else(|| header(headers, "retry-after")?.parse().ok())?;
     Some(Duration::from_secs(seconds.saturating_add(1)))
 }
 
 /// Only the query is taken, since a mirror's links may name the hub itself.
 fn next_query(headers: &HeaderMap) -> Option<String> {
-    Some(crate::services::net::next_page(headers)?.split_once('?')?.1.to_owned())
+    Some(net::next_page(headers)?.split_once('?')?.1.to_owned())
 }
 
 #[cfg(test)]

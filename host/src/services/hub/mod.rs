@@ -11,11 +11,12 @@ mod tests;
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
 use self::client::{Access, Client};
+use crate::storage::environment::of_process;
 use crate::storage::files;
 use crate::values::digest::Digest;
 use crate::values::progress::Progress;
@@ -50,7 +51,7 @@ impl Repo {
             name: name.into(),
             commit: commit.into(),
             cache: cache_root()?,
-            access: Access::from_environment(),
+            access: Access::from_environment()?,
         })
     }
 
@@ -189,24 +190,20 @@ impl TreeItem {
     }
 }
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
 fn cache_root() -> Result<PathBuf> {
-    home_path(&["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"], "hub")
+    home_path(of_process("HF_HUB_CACHE")?.or(of_process("HUGGINGFACE_HUB_CACHE")?), "hub")
 }
 
-/// The path in one of these variables, or else `name` in the hub's home. Python's client has that in
-/// `~/.cache` on every system, and expands a leading `~`.
-fn home_path(variables: &[&str], name: &str) -> Result<PathBuf> {
-    let home = || {
-        let cache = || Path::new(&variable("XDG_CACHE_HOME").unwrap_or_else(|| "~/.cache".into())).join("huggingface");
-        variable("HF_HOME").map_or_else(cache, PathBuf::from)
+/// The `given` path, or else `name` in the hub's home. Python's client has that in `~/.cache` on every system, and
+/// expands a leading `~`.
+fn home_path(given: Option<String>, name: &str) -> Result<PathBuf> {
+    let path = match (given, of_process("HF_HOME")?, of_process("XDG_CACHE_HOME")?) {
+        (Some(path), ..) => PathBuf::from(path),
+        (_, Some(home), _) => Path::new(&home).join(name),
+        (.., cache) => Path::new(cache.as_deref().unwrap_or("~/.cache")).join("huggingface").join(name),
     };
-    let path = variables.iter().find_map(|name| variable(name)).map_or_else(|| home().join(name), PathBuf::from);
     match path.strip_prefix("~") {
-        Ok(rest) => Ok(dirs::home_dir().ok_or_else(|| anyhow!("there is no home folder; set HF_HOME"))?.join(rest)),
+        Ok(rest) => Ok(dirs::home_dir().context("there is no home folder; set HF_HOME")?.join(rest)),
         Err(_) => Ok(path),
     }
 }

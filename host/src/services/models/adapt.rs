@@ -1,30 +1,29 @@
 //! Changing a request to suit a model that refused one of its options.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::draft::{Draft, LimitField};
 use super::protocol::Protocol;
 use super::setting::Setting;
 use super::tools::{Mode, ToolChoice};
 
-static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
-    let words = "unsupported|(not|n't|no longer) (be |yet |currently )?(support|permitted|allowed|accept|available|enabled)\
-        |deprecated|unavailable|unknown|unrecogni[sz]ed|unexpected|forbidden|cannot both|\\bonly\\b|instead|must be one of";
-    Regex::new(words).expect("the pattern is valid")
-});
-
-static CEILING: LazyLock<Regex> = LazyLock::new(|| {
-    let inclusive = r"at most|or equal to|<=|\d >|\[1,|between 1 and|(?:maximum|limit)(?: of| is|:)|exceed";
-    let pattern = format!(r"(?:{inclusive}|(?<exclusive>less than|below)) [`(]?(?<number>\d+)");
-    Regex::new(&pattern).expect("the pattern is valid")
-});
+fn is_refusal(complaint: &str) -> bool {
+    let words = regex!(
+        "unsupported|(not|n't|no longer) (be |yet |currently )?(support|permitted|allowed|accept|available|enabled)\
+        |deprecated|unavailable|unknown|unrecogni[sz]ed|unexpected|forbidden|cannot both|\\bonly\\b|instead|must be one of"
+    );
+    words.is_match(complaint)
+}
 
 /// The most tokens that a complaint allows.
 fn ceiling(complaint: &str) -> Option<u64> {
-    let found = CEILING.captures(complaint)?;
+    let bound = regex!(
+        "(at most|or equal to|<=|\\d >|\\[1,|between 1 and|(maximum|limit)( of| is|:)|exceed\
+        |(?<exclusive>less than|below)) [`(]?(?<number>\\d+)"
+    );
+    let found = bound.captures(complaint)?;
     let number: u64 = found["number"].parse().ok()?;
     number.checked_sub(found.name("exclusive").is_some().into()).filter(|&most| most > 0)
 }
@@ -50,7 +49,7 @@ impl Change {
         let words: BTreeSet<&str> = complaint.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
         let names = |options: &[&str]| options.iter().any(|option| words.contains(option));
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
-        let refused = REFUSAL.is_match(&complaint);
+        let refused = is_refusal(&complaint);
         let limit = names(&["max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens"]);
         let ceiling = ceiling(&complaint);
         let format = names(&["response_format", "json_schema", "json_object", "output_format", "mime"])

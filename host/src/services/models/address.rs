@@ -5,6 +5,7 @@ use url::Url;
 
 use super::protocol::Protocol;
 use super::providers;
+use crate::services::net;
 
 pub struct Address {
     /// Up to the name of the API, as in `https://api.openai.com/v1`.
@@ -66,11 +67,8 @@ impl Address {
         }
     }
 
-    /// Each part is escaped, so one that a server chose leads nowhere else.
     pub fn at<'a>(&self, parts: impl IntoIterator<Item = &'a str>) -> Url {
-        let mut url = self.root.clone();
-        url.path_segments_mut().expect("an HTTP address has a path").pop_if_empty().extend(parts);
-        url
+        net::under(&self.root, parts)
     }
 }
 

@@ -48,7 +48,7 @@ impl Credentials {
             let mut names = providers::variables(provider, "API_KEY");
             let first = names[0].clone();
             names.splice(..0, (provider == "azure").then(|| AZURE_TOKEN.into()));
-            Ok(Source::Variable(first_set(&names)?.map_or(first, |(name, _)| name)))
+            Ok(Source::Variable(environment::first_set(&names)?.map_or(first, |(name, _)| name.into())))
         };
         let source = key.cloned().map_or_else(usual, Ok)?;
         if let Source::Variable(name) = &source {
@@ -156,14 +156,4 @@ fn secret(text: &str) -> Result<HeaderValue> {
     let mut value = HeaderValue::try_from(text)?;
     value.set_sensitive(true);
     Ok(value)
-}
-
-/// The name and value of the first variable that is set.
-pub fn first_set(names: &[String]) -> Result<Option<(String, String)>> {
-    for name in names {
-        if let Some(value) = environment::variable(name)? {
-            return Ok(Some((name.clone(), value)));
-        }
-    }
-    Ok(None)
 }

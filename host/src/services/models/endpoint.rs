@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use reqwest::header::{HeaderMap, HeaderValue};
 
 use super::address::Address;
-use super::credentials::{Credentials, Source, first_set};
+use super::credentials::{Credentials, Source};
 use super::protocol::Protocol;
 use super::providers;
 use crate::services::net::is_loopback;
@@ -35,7 +35,7 @@ impl Endpoint {
         let chosen = access.api.or((provider == "anthropic").then_some(Protocol::Anthropic));
         let parse = |base: &str| Address::parse(provider, base, chosen == Some(Protocol::Anthropic));
         let url_variables = providers::variables(provider, "BASE_URL");
-        let set_url = if access.base_url.is_some() { None } else { first_set(&url_variables)? };
+        let set_url = if access.base_url.is_some() { None } else { environment::first_set(&url_variables)? };
         let mut address = match (&access.base_url, &set_url, providers::usual_address(provider)) {
             (Some(base), ..) => parse(base).context("its base_url is no use")?,
             (_, Some((name, base)), _) => parse(base).with_context(|| format!("{name} is no use"))?,

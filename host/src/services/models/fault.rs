@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::complaint::Complaint;
 use super::protocol::items;
 use super::window::Overflow;
+use crate::services::net::header;
 
 #[derive(Debug)]
 pub struct Fault {
@@ -126,10 +127,9 @@ fn is_text(value: &Value) -> bool {
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let header = |name: &str| headers.get(name)?.to_str().ok().map(str::trim);
-    let milliseconds = || seconds(header("retry-after-ms")?).map(|time| time / 1000);
+    let milliseconds = || seconds(header(headers, "retry-after-ms")?).map(|time| time / 1000);
     let date = |text| (DateTime::parse_from_rfc2822(text).ok()?.to_utc() - Utc::now()).to_std().ok();
-    milliseconds().or_else(|| header("retry-after").and_then(|text| seconds(text).or_else(|| date(text))))
+    milliseconds().or_else(|| header(headers, "retry-after").and_then(|text| seconds(text).or_else(|| date(text))))
 }
 
 /// Gemini's way to say Retry-After.

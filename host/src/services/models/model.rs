@@ -65,8 +65,8 @@ pub(super) struct Patience {
 pub(super) struct Learnt {
     pub health: Mutex<Health>,
     pub lessons: Mutex<Lessons>,
-    pub fault: OnceLock<String>,
-    pub tools_fault: OnceLock<String>,
+    fault: OnceLock<String>,
+    tools_fault: OnceLock<String>,
     /// The kinds of thing that have been said about it, since each is said once.
     said: Mutex<BTreeSet<&'static str>>,
 }

@@ -47,7 +47,7 @@ struct Tries {
     replies_at_failure: u64,
 }
 
-impl Exchange<'_> {
+impl<'a> Exchange<'a> {
     pub async fn send(&mut self, draft: &Draft) -> Result<Outcome, CallError> {
         let (model, activity) = (self.model, &self.caller.activity);
         let replies = lock(&model.learnt.health).replies();
@@ -93,7 +93,7 @@ impl Exchange<'_> {
         let mut limit = draft.limit();
         let (mut body, notes) = draft.write(&model.identity, limit.tokens);
         let most_input = size::at_most(&draft.request, &body);
-        let (input_usd, usd_per_token) = price.map_or((0.0, 0.0), |price| Price::at_worst(price, most_input));
+        let (input_usd, usd_per_token) = price.map_or((0.0, 0.0), |price| price.at_worst(most_input));
         if !draft.sends_limit() && draft.ceiling.is_none() && !budgets.is_empty() && usd_per_token > 0.0 {
             return Err(CallError::SetUp(format!(
                 "{id} takes no limit on its output, so no call to it is sure to stay within {} (give its \
@@ -200,9 +200,7 @@ impl Exchange<'_> {
         }
         Ok(Some(pause))
     }
-}
 
-impl<'a> Exchange<'a> {
     async fn wait_for_turn(&self) -> Result<SemaphorePermit<'a>, CallError> {
         let model = self.model;
         let next_start = || model.check_set_up(self.request).and_then(|()| lock(&model.learnt.health).next_start());

@@ -1,40 +1,15 @@
 //! A request that is too long for a model's window, and the limit on output that might make it fit.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::{Regex, regex};
 use serde_json::Value;
 
 /// A reply with less room than this is not worth asking for.
 const FEWEST_TOKENS: u64 = 32;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
-static TOO_LONG: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        "(prompt|input|request|messages?) (is |are )?too long|context (length|window|size|limit)|max_model_len\
-         |reduce the length|input token count|max_new_tokens`? must be",
-    )
-});
-static OUTPUT_COUNTS: LazyLock<Regex> =
-    LazyLock::new(|| pattern("max_(\\w+_)?tokens|output tokens|in the (completion|output)|or completion"));
-static SIZE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?:context (?:length|window|size)(?: is| of)?(?: only)? \(?|max_model_len=(?:\w+=)?|must be <= |\d > )(\d+)",
-    )
-});
-/// vLLM's "at least N input tokens" is no count of the prompt: N is only the window less the limit.
-static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\((\d+) (?:in the messages|of text input)|request has (\d+) input|given: (\d+)|limit: (\d+) \+")
-});
-static ALLOWANCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)limit:? (\d+), requested:? (\d+)"));
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Overflow {
-    pub size: Option<u64>,
-    pub prompt: Option<u64>,
+    size: Option<u64>,
+    prompt: Option<u64>,
     output_counts: bool,
     /// The error is in the form of a server whose window is set by whoever starts it.
     pub is_self_hosted: bool,
@@ -46,11 +21,22 @@ impl Overflow {
         let has_code = |names: &[&str]| codes.iter().any(|code| names.contains(&code.as_str()));
         let number =
             |pattern: &Regex| pattern.captures(message)?.iter().skip(1).flatten().next()?.as_str().parse().ok();
+        let too_long = regex!(
+            "(prompt|input|request|messages?) (is |are )?too long|context (length|window|size|limit)|max_model_len\
+             |reduce the length|input token count|max_new_tokens`? must be"
+        );
+        let size = regex!(
+            r"(?:context (?:length|window|size)(?: is| of)?(?: only)? \(?|max_model_len=(?:\w+=)?|must be <= |\d > )(\d+)"
+        );
+        // vLLM's "at least N input tokens" is no count of the prompt: N is only the window less the limit.
+        let prompt =
+            regex!(r"\((\d+) (?:in the messages|of text input)|request has (\d+) input|given: (\d+)|limit: (\d+) \+");
+        let output = regex!(r"max_(\w+_)?tokens|output tokens|in the (completion|output)|or completion");
         let coded = has_code(&["context_length_exceeded", "exceed_context_size_error", "string_above_max_length"]);
-        (coded || TOO_LONG.is_match(message)).then(|| Self {
-            size: error["n_ctx"].as_u64().or_else(|| number(&SIZE)),
-            prompt: error["n_prompt_tokens"].as_u64().or_else(|| number(&PROMPT)),
-            output_counts: OUTPUT_COUNTS.is_match(message),
+        (coded || too_long.is_match(message)).then(|| Self {
+            size: error["n_ctx"].as_u64().or_else(|| number(size)),
+            prompt: error["n_prompt_tokens"].as_u64().or_else(|| number(prompt)),
+            output_counts: output.is_match(message),
             is_self_hosted: has_code(&["exceed_context_size_error", "badrequesterror"])
                 || message.contains("max_model_len"),
         })
@@ -70,7 +56,7 @@ impl Overflow {
 
 /// The limit to try where an account's tokens a minute count the whole of it, used or not.
 pub fn room_in_allowance(complaint: &str, refused: u64) -> Option<u64> {
-    let found = ALLOWANCE.captures(complaint)?;
+    let found = regex!(r"(?i)limit:? (\d+), requested:? (\d+)").captures(complaint)?;
     let excess = found[2].parse::<u64>().ok()?.checked_sub(found[1].parse().ok()?)?;
     refused.checked_sub(excess.max(1)).filter(|&room| room >= FEWEST_TOKENS)
 }

@@ -21,11 +21,11 @@ pub struct Compared {
 }
 
 /// What `git diff BASE...HEAD` shows. Clones come first, and then the `remotes` in their order.
-pub fn compare(remotes: &[Remote], base: &str, head: &str, args: &SourceSpec) -> Result<Compared> {
+pub fn compare(remotes: &[Remote], base: &str, head: &str, spec: &SourceSpec) -> Result<Compared> {
     let (base, head) = (locate::commit_id("base commit", base)?, locate::commit_id("head commit", head)?);
     let names: Vec<&str> = remotes.iter().map(|remote| remote.name.as_str()).collect();
     let mut causes = Vec::new();
-    for clone in args.repos.iter().flat_map(|folder| locate::clones(folder, &names)) {
+    for clone in spec.repos.iter().flat_map(|folder| locate::clones(folder, &names)) {
         if let (Some(base), Some(head), Some(remote)) = (clone.resolve(&base)?, clone.resolve(&head)?, remotes.first())
         {
             match merge_base(&clone, &base, &head).and_then(|base| Compared::of(&clone, remote, base, head)) {
@@ -35,7 +35,7 @@ pub fn compare(remotes: &[Remote], base: &str, head: &str, args: &SourceSpec) ->
         }
     }
     for remote in remotes {
-        match fetched(remote, &base, &head, args) {
+        match fetched(remote, &base, &head, spec) {
             Ok(compared) => return Ok(compared),
             Err(error) => causes.push(one_line(&error)),
         }
@@ -45,10 +45,10 @@ pub fn compare(remotes: &[Remote], base: &str, head: &str, args: &SourceSpec) ->
 }
 
 /// Only the history says where the two commits part, and only those two need their files.
-fn fetched(remote: &Remote, base: &str, head: &str, args: &SourceSpec) -> Result<Compared> {
+fn fetched(remote: &Remote, base: &str, head: &str, spec: &SourceSpec) -> Result<Compared> {
     let (history, files) = (Cache::of_history(remote.url.as_str())?, Cache::of_files(remote.url.as_str())?);
     let get = |cache: &Cache, commits: [&str; 2]| {
-        ensure!(!args.no_fetch || cache.has(&commits)?, "no clone has its commits, and `--no-fetch` is set");
+        ensure!(!spec.no_fetch || cache.has(&commits)?, "no clone has its commits, and `--no-fetch` is set");
         cache.fetch(&commits)
     };
     get(&history, [base, head])?;
@@ -87,17 +87,17 @@ pub struct PullCommits {
 }
 
 impl PullCommits {
-    pub fn in_clones(remote: &Remote, number: u64, args: &SourceSpec) -> Result<Option<Self>> {
-        let mut clones = args.repos.iter().flat_map(|folder| locate::named_clones(folder, &remote.name));
+    pub fn in_clones(remote: &Remote, number: u64, spec: &SourceSpec) -> Result<Option<Self>> {
+        let mut clones = spec.repos.iter().flat_map(|folder| locate::named_clones(folder, &remote.name));
         clones.find_map(|clone| Self::read(&clone, number).transpose()).transpose()
     }
 
-    pub fn fetch(remote: &Remote, number: u64, args: &SourceSpec) -> Result<Self> {
+    pub fn fetch(remote: &Remote, number: u64, spec: &SourceSpec) -> Result<Self> {
         let history = Cache::of_history(remote.url.as_str())?;
         if let Some(commits) = Self::read(&history.repository, number)? {
             return Ok(commits);
         }
-        ensure!(!args.no_fetch, "no clone has refs/pull/{number}/head, and `--no-fetch` is set");
+        ensure!(!spec.no_fetch, "no clone has refs/pull/{number}/head, and `--no-fetch` is set");
         history.fetch_references(&[
             format!("+refs/pull/{number}/*:refs/pull/{number}/*"),
             format!("+HEAD:{DEFAULT_BRANCH}"),

@@ -12,7 +12,7 @@ use crate::values::task::Origin;
 use crate::values::words::hinted;
 
 pub enum Place {
-    Task { origin: Origin, args: SourceSpec },
+    Task { origin: Origin, spec: SourceSpec },
     Checkout { path: PathBuf, base: String, head: Option<String> },
 }
 
@@ -24,7 +24,7 @@ impl Place {
     pub fn tree(&self, at: Revision) -> Result<Tree> {
         match (self, at) {
             (Self::Task { origin: Origin { shipped: Some(folder), .. }, .. }, _) => shipped(folder, at),
-            (Self::Task { origin, args }, _) => committed(origin, args, at),
+            (Self::Task { origin, spec }, _) => committed(origin, spec, at),
             (Self::Checkout { path, base, .. }, Revision::Base) => revision(path, base),
             (Self::Checkout { path, head: Some(head), .. }, Revision::Head) => revision(path, head),
             (Self::Checkout { path, head: None, .. }, Revision::Head) => working_tree(path),
@@ -39,18 +39,18 @@ fn shipped(folder: &Path, at: Revision) -> Result<Tree> {
     Tree::of_folder(&folder.join(at.name()))
 }
 
-fn committed(origin: &Origin, args: &SourceSpec, at: Revision) -> Result<Tree> {
+fn committed(origin: &Origin, spec: &SourceSpec, at: Revision) -> Result<Tree> {
     let commit = task_commit(origin, at)?;
     let name = origin.repo.as_deref().unwrap_or("the task's repository");
     // The commits may be in a mirror of another name.
     let mirror = origin.clone_url.as_deref().and_then(|url| Remote::parse(url).ok());
     let names: Vec<&str> = origin.repo.iter().chain(mirror.iter().map(|it| &it.name)).map(String::as_str).collect();
-    for clone in args.repos.iter().flat_map(|folder| clones(folder, &names)) {
+    for clone in spec.repos.iter().flat_map(|folder| clones(folder, &names)) {
         if let Some(id) = clone.resolve(&commit)? {
             return Tree::of_commit(clone, &id);
         }
     }
-    let missing = match &args.repos {
+    let missing = match &spec.repos {
         Some(folder) => format!("no clone in {} has commit {commit} of {name}", folder.display()),
         None => format!("commit {commit} of {name} is not on this machine"),
     };
@@ -61,7 +61,7 @@ fn committed(origin: &Origin, args: &SourceSpec, at: Revision) -> Result<Tree> {
     let unfetchable = |error: anyhow::Error| hinted(error.context(missing.clone()), use_clone);
     let cache = fetch::Cache::of_files(url).map_err(unfetchable)?;
     if !cache.has(&[&commit]).map_err(unfetchable)? {
-        if args.no_fetch {
+        if spec.no_fetch {
             return Err(hinted(anyhow!(missing), format!("{use_clone}, or leave out `--no-fetch`")));
         }
         cache.fetch(&[&commit]).map_err(|error| hinted(error, use_clone))?;

@@ -30,7 +30,7 @@ pub use self::outline::FileOutline;
 pub use self::search::SearchResult;
 use self::tree::Tree;
 use crate::storage::dataset::hunks;
-use crate::storage::dataset::shipped::MAX_FILE_BYTES;
+use crate::storage::dataset::shipped::{MAX_FILE_BYTES, as_text};
 use crate::values::review::Comment;
 use crate::values::task::{Origin, PullRequest, Task};
 use crate::values::words::{hinted, one_line};
@@ -88,17 +88,14 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn new(origin: &Origin, args: &SourceSpec) -> Self {
-        Self {
-            place: Place::Task { origin: origin.clone(), args: args.clone() },
-            change: None,
-            trees: Default::default(),
-        }
+    pub fn new(origin: &Origin, spec: &SourceSpec) -> Self {
+        let place = Place::Task { origin: origin.clone(), spec: spec.clone() };
+        Self { place, change: None, trees: Default::default() }
     }
 
     /// A head without any of the task's changed files is unavailable, as it could only give empty layers.
-    pub fn of_task(task: &Task, args: &SourceSpec) -> Self {
-        Self { change: Some(task.pull_request.clone()), ..Self::new(&task.origin, args) }
+    pub fn of_task(task: &Task, spec: &SourceSpec) -> Self {
+        Self { change: Some(task.pull_request.clone()), ..Self::new(&task.origin, spec) }
     }
 
     /// Two revisions of the repository that holds `path`. Without `head`, its working tree.
@@ -172,10 +169,10 @@ impl Sources {
 
 /// Gives a task's comments the hunks that the clones of `--repos` have for them. The cache of fetched commits plays
 /// no part, so that what a judge sees doesn't depend on what this machine happened to fetch.
-pub fn locate_comments(task: &mut Task, args: &SourceSpec) {
-    if args.repos.is_some() && task.origin.shipped.is_none() {
+pub fn locate_comments(task: &mut Task, spec: &SourceSpec) {
+    if spec.repos.is_some() && task.origin.shipped.is_none() {
         let origin = Origin { clone_url: None, ..task.origin.clone() };
-        Sources::new(&origin, args).fill_hunks(&mut task.comments, &task.pull_request.diff);
+        Sources::new(&origin, spec).fill_hunks(&mut task.comments, &task.pull_request.diff);
     }
 }
 
@@ -197,10 +194,6 @@ fn check_head(tree: &Tree, diff: &str) -> anyhow::Result<()> {
 
 fn relative(path: &str) -> &str {
     path.strip_prefix("./").unwrap_or(path)
-}
-
-fn as_text(bytes: Vec<u8>) -> Option<String> {
-    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
 }
 
 /// At most the first `bytes` bytes, ending on a whole character.

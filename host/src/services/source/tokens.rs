@@ -1,9 +1,6 @@
 //! Which variables hold the token for a server of repositories.
 
-use anyhow::Result;
 use url::Url;
-
-use crate::storage::environment;
 
 /// As GitHub's own `gh` chooses, so that no Enterprise Server is sent the token for github.com.
 pub fn of_github(api: &Url) -> [&'static str; 2] {
@@ -13,10 +10,6 @@ pub fn of_github(api: &Url) -> [&'static str; 2] {
     } else {
         ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"]
     }
-}
-
-pub fn first_set(variables: [&str; 2]) -> Result<Option<String>> {
-    variables.iter().find_map(|name| environment::variable(name).transpose()).transpose()
 }
 
 #[cfg(test)]

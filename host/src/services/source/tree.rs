@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use reviewbox_sdk::diff::{Diff, Status};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::git::{Blobs, Repository};
 use super::patch;
+use crate::storage::dataset::shipped::plain_size;
 
 const MAX_FILES: usize = 1_000_000;
 
@@ -41,12 +42,13 @@ impl Tree {
     /// A missing folder is an empty tree, as the base of a change that only adds files is.
     pub fn of_folder(root: &Path) -> Result<Self> {
         ensure!(!root.is_symlink(), "{} is a symbolic link, and those are never followed", root.display());
+        if !root.exists() {
+            return Self::new(Vec::new(), Store::Folder(root.into()));
+        }
+        let is_listed =
+            |entry: &DirEntry| entry.file_name().to_str().is_some_and(|name| !name.eq_ignore_ascii_case(".git"));
         let mut files = Vec::new();
-        let walk = root.exists().then(|| WalkDir::new(root).min_depth(1)).into_iter();
-        let is_listed = |name: &str| !name.eq_ignore_ascii_case(".git");
-        for entry in
-            walk.flat_map(|walk| walk.into_iter().filter_entry(|it| it.file_name().to_str().is_some_and(is_listed)))
-        {
+        for entry in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_listed) {
             let entry = entry?;
             if entry.file_type().is_file() {
                 let names: Vec<_> =
@@ -62,11 +64,7 @@ impl Tree {
 
     /// Those of `paths` that are regular files under `root`, with no link on the way.
     pub fn of_paths(root: &Path, paths: Vec<String>) -> Result<Self> {
-        let file = |path: String| {
-            let linked = Path::new(&path).ancestors().any(|part| part != "" && root.join(part).is_symlink());
-            let metadata = fs_err::metadata(root.join(&path)).ok().filter(|metadata| metadata.is_file() && !linked)?;
-            Some(File { path, size: metadata.len(), blob: String::new() })
-        };
+        let file = |path: String| Some(File { size: plain_size(root, path.as_ref())?, path, blob: String::new() });
         Self::new(paths.into_iter().filter_map(file).collect(), Store::Folder(root.into()))
     }
 

@@ -35,17 +35,13 @@ pub struct InComment {
     pub id: Option<String>,
 }
 
-pub fn stated_id(comment: Fields) -> Result<Option<String>> {
+fn stated_id(comment: Fields) -> Result<Option<String>> {
     comment.word(comment.first_of(&["comment_id", "id"]))
-}
-
-pub fn has_format(fields: Fields) -> bool {
-    fields.number("format").is_ok_and(|format| format == Some(FORMAT.into()))
 }
 
 pub fn read(value: &Value) -> Result<Annotation> {
     let fields = Fields::of(value)?;
-    let extended = has_format(fields);
+    let extended = fields.number("format").is_ok_and(|format| format == Some(FORMAT.into()));
     let mut annotation = Annotation::default();
     if extended {
         (annotation.clean, annotation.benchmark) = (fields.flag("clean")? == Some(true), fields.word("benchmark")?);

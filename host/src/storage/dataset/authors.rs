@@ -1,28 +1,25 @@
 //! Tells people from programs.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 /// By the name alone: GitHub's `[bot]`, a last word `bot`, or a known review service.
 pub fn is_bot(login: &str) -> bool {
-    static BOT: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?ix-u)
+    let bot = regex!(
+        r"(?ix-u)
             \[bot\]$ | (^|[-_])(ro)?bot$ | (?-i:[a-z]Bot$) | ^bot[-_]
             | ^(copilot|coderabbit|greptile|sourcery-ai|gemini-code-assist|chatgpt-codex|qodo|codiumai|devin-ai
                 |ellipsis-dev|graphite-app|cubic-dev-ai|korbit-ai|codeant-ai|deepsource|sonarcloud|sonarqube|codacy
                 |codecov|github-actions|github-advanced-security|dependabot|pre-commit-ci)
-            | ^(claude|cursor|bugbot|renovate|houndci|reviewdog|mergify)$";
-        Regex::new(pattern).expect("it is valid")
-    });
-    BOT.is_match(login)
+            | ^(claude|cursor|bugbot|renovate|houndci|reviewdog|mergify)$"
+    );
+    bot.is_match(login)
 }
 
 /// Whether a comment bears the mark of a tool, as when one posts from a person's account.
 pub fn is_signed_by_ai(body: &str) -> bool {
-    static SIGNATURE: LazyLock<Regex> = LazyLock::new(|| {
-        // A signature begins its line or sentence, where a remark about generated code doesn't.
-        let pattern = r"(?ix-u)
+    // A signature begins its line or sentence, where a remark about generated code doesn't.
+    let signature = regex!(
+        r"(?ix-u)
             (^|[.!(]|\b(comment|review|suggestion)\s(was|is)|--) (?u:[^A-Za-z0-9\n]|</?\w+>|:\w+:)* (auto(-|matically\s))?
                 (generated|written|reviewed|suggested|posted)\s(automatically\s)?(by|with|using)\s(an?\s)?[\[*_]*
                 (ai|llm|chatgpt|gpt|claude|copilot|github\scopilot|codex|gemini|cursor|coderabbit)
@@ -30,10 +27,9 @@ pub fn is_signed_by_ai(body: &str) -> bool {
             | \bai[-\s]generated\s(comment|review|suggestion)\b
             | auto-generated\s(comment|reply)\b
             | prompt\sfor\sai\sagents
-            | \bas\san\sai\s(language\s)?(model|assistant)";
-        Regex::new(pattern).expect("it is valid")
-    });
-    body.lines().filter(|line| !line.trim_start().starts_with('>')).any(|line| SIGNATURE.is_match(line))
+            | \bas\san\sai\s(language\s)?(model|assistant)"
+    );
+    body.lines().filter(|line| !line.trim_start().starts_with('>')).any(|line| signature.is_match(line))
 }
 
 #[cfg(test)]

@@ -9,18 +9,18 @@ use reviewbox_sdk::Diff;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::annotation::{self, Annotation};
+use super::annotation::Annotation;
 use super::index::{Index, Indexed};
 use super::location::Layout;
 use super::parse::{self, Frozen, difficulty_group};
 use super::problem::{CommentLines, Kind, Problems};
 pub use super::problem::{Level, Problem};
 use super::rvs::Rvs;
-use super::{Dataset, OWN_PIPELINE, authors, doubts, hunks, shipped};
+use super::{Dataset, OWN_PIPELINE, authors, doubts};
 use crate::storage::folder::FORMAT;
 use crate::storage::input;
 use crate::values::digest::Digest;
-use crate::values::review::Standing;
+use crate::values::review::{Comment, Standing};
 use crate::values::task::DIFFICULTIES;
 
 /// The reference harness that the `paper` protocol was checked against.
@@ -88,23 +88,16 @@ impl Checker<'_> {
     fn task(&mut self, id: &str, indexed: &Indexed) -> Result<()> {
         let raw = self.dataset.raw_row(indexed)?;
         let row = parse::row(&raw)?;
-        let read = |path: &Path| annotation::read(&input::read_json(path)?);
         // The index has reported a file that can't be read.
-        let mut annotation = indexed.annotation.as_deref().and_then(|path| read(path).ok()).unwrap_or_default();
-        if let Some(folder) = &indexed.shipped {
-            hunks::fill(&mut annotation.comments, &row.pull_request.diff, |comment| shipped::file_of(folder, comment));
-        }
+        let mut annotation = indexed.ground_truth().unwrap_or_default();
+        indexed.fill_hunks(&mut annotation.comments, &row.pull_request.diff);
         self.counts.add(&row, indexed, &annotation);
 
         let missing = self.contexts.iter().filter(|context| !indexed.frozen.contains_key(context.as_str()));
         let missing = missing.map(|context| (Kind::MissingContext, format!("has no frozen context {context}")));
+        let place = (self.dataset.layout.prs.as_path(), indexed.span.line);
         for (kind, message) in row_problems(&row, &raw).into_iter().chain(missing) {
-            self.problems.add(
-                kind,
-                (&self.dataset.layout.prs, indexed.span.line),
-                Some(id),
-                format!("task {id} {message}"),
-            );
+            self.problems.add(kind, place, Some(id), format!("task {id} {message}"));
         }
         let mut frozen = Vec::new();
         for (context, (path, _)) in &indexed.frozen {
@@ -132,33 +125,29 @@ impl Checker<'_> {
         let shown: Vec<_> = frozen.iter().map(|(context, frozen)| (*context, files_shown(&frozen.text))).collect();
         let lacking =
             |file: &String| Vec::from_iter(shown.iter().filter(|(_, files)| !files.contains(file)).map(|it| it.0));
+        let mut note = |comment: &Comment, kind, message: &str| {
+            let place = (path, lines.line(&comment.id));
+            self.problems.add(kind, place, Some(id), format!("comment {} {message}", comment.id));
+        };
         for (comment, kind, message) in doubts::of(&annotation.comments, diff) {
             // A file that the contexts lack gets a warning of its own below.
             if kind != Kind::UnplacedComment || comment.file.as_ref().is_none_or(|file| lacking(file).is_empty()) {
-                let message = format!("comment {} {message}", comment.id);
-                self.problems.add(kind, (path, lines.line(&comment.id)), Some(id), message);
+                note(comment, kind, &message);
             }
         }
         for (comment, author) in annotation.comments.iter().zip(&annotation.authors) {
-            let mut note = |kind, message: &str| {
-                self.problems.add(
-                    kind,
-                    (path, lines.line(&comment.id)),
-                    Some(id),
-                    format!("comment {} {message}", comment.id),
-                );
-            };
-            match author {
-                Some(author) if authors::is_bot(author) => note(Kind::BotAuthor, &format!("is by the bot {author}")),
-                _ if authors::is_signed_by_ai(&comment.body) => note(Kind::BotAuthor, "says that a model wrote it"),
-                _ => {}
+            if let Some(bot) = author.as_ref().filter(|author| authors::is_bot(author)) {
+                note(comment, Kind::BotAuthor, &format!("is by the bot {bot}"));
+            } else if authors::is_signed_by_ai(&comment.body) {
+                note(comment, Kind::BotAuthor, "says that a model wrote it");
             }
             let Some(file) = &comment.file else { continue };
-            let lacking = lacking(file);
-            if !lacking.is_empty() {
+            let contexts = lacking(file).join(", ");
+            if !contexts.is_empty() {
                 note(
+                    comment,
                     Kind::FileNotInContext,
-                    &format!("is on {file}, which is left out of context {}", lacking.join(", ")),
+                    &format!("is on {file}, which is left out of context {contexts}"),
                 );
             }
         }

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::{Dataset, DatasetSpec, Layout, location};
 use crate::storage::files;
 
-const ROWS: &str = "prs.jsonl";
+pub const ROWS: &str = "prs.jsonl";
 
 pub struct Draft {
     /// Named as `out` is, since a dataset goes by its folder's name.

@@ -12,12 +12,12 @@ use super::annotation::{self, Annotation, InComment};
 use super::location::Layout;
 use super::problem::{CommentLines, Kind, Problems};
 use super::task_files::TaskFiles;
-use super::{Dataset, FROZEN_CONTEXTS, parse, shipped};
+use super::{Dataset, FROZEN_CONTEXTS, hunks, parse, shipped};
 use crate::storage::files;
 use crate::storage::input::{self, BadInput, Fields, RowFile, Span};
 use crate::values::digest::Digest;
-use crate::values::review::Standing;
-use crate::values::task::TaskInfo;
+use crate::values::review::{Comment, Standing};
+use crate::values::task::{PullRequest, TaskInfo};
 use crate::values::words::{one_line, some_of};
 
 /// Where a task's parts are, and what they held.
@@ -30,6 +30,20 @@ pub struct Indexed {
     pub annotation: Option<PathBuf>,
     pub frozen: BTreeMap<&'static str, (PathBuf, Digest)>,
     pub shipped: Option<PathBuf>,
+}
+
+impl Indexed {
+    /// Reads it from disk again.
+    pub fn ground_truth(&self) -> Result<Annotation> {
+        self.annotation.as_ref().map_or(Ok(Annotation::default()), |path| annotation::read(&input::read_json(path)?))
+    }
+
+    /// Gives each comment on code outside the diff its hunk, from the shipped files.
+    pub fn fill_hunks(&self, comments: &mut [Comment], diff: &str) {
+        if let Some(folder) = &self.shipped {
+            hunks::fill(comments, diff, |comment| shipped::file_of(folder, comment));
+        }
+    }
 }
 
 /// The tasks that could be read, and what was wrong.
@@ -86,8 +100,7 @@ fn read_rows(path: &Path, file: &mut RowFile, problems: &mut Problems) -> Result
         for (kind, message) in diff_problems(&row.pull_request.diff) {
             problems.add(kind, place, Some(id), format!("task {id} {message}"));
         }
-        row.pull_request =
-            crate::values::task::PullRequest { language: row.pull_request.language, ..Default::default() };
+        row.pull_request = PullRequest { language: row.pull_request.language, ..Default::default() };
         rows.push((row, span));
     }
     if rows.is_empty() && problems.0.is_empty() {
@@ -157,9 +170,7 @@ impl<'a> Reader<'a> {
         let shipped_digest = shipped
             .as_ref()
             .and_then(|path| self.problems.keep(Kind::Unreadable, (path, 1), Some(id), shipped::digest(path)));
-        let digest = row.digest(&truth);
-        let info =
-            TaskInfo { clean: truth.clean, benchmark: truth.benchmark, ..row.info(self.file_stem(id), shipped_digest) };
+        let (info, digest) = (row.info(self.file_stem(id), shipped_digest, &truth), row.digest(&truth));
         (info, Indexed { position, span, digest, annotation, frozen, shipped })
     }
 

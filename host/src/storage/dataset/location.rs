@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::sample;
-use crate::storage::files;
+use crate::storage::files::{self, parent};
 use crate::values::words::hinted;
 
 /// A built-in name or a folder, and parts to take from elsewhere.
@@ -50,13 +50,13 @@ pub struct Layout {
 
 impl Layout {
     /// `pulled` is the name and folder of a download that stands for the spec's dataset.
-    pub fn find(args: &DatasetSpec, pulled: Option<(&str, PathBuf)>) -> Result<Self> {
-        let (name, place) = match (pulled, args.dataset.as_ref().or(args.prs.as_ref())) {
+    pub fn find(spec: &DatasetSpec, pulled: Option<(&str, PathBuf)>) -> Result<Self> {
+        let (name, place) = match (pulled, spec.dataset.as_ref().or(spec.prs.as_ref())) {
             (Some((name, folder)), _) => (Some(name), folder),
             (None, Some(path)) if path.as_os_str() != sample::NAME => (None, path.clone()),
             _ => (Some(sample::NAME), sample::unpack()?),
         };
-        let prs = if place.is_dir() { args.prs.clone().map_or_else(|| rows_in(&place), Ok)? } else { place.clone() };
+        let prs = if place.is_dir() { spec.prs.clone().map_or_else(|| rows_in(&place), Ok)? } else { place.clone() };
         if !prs.exists() {
             let error = anyhow!("there is no dataset at {}", prs.display());
             return Err(hinted(
@@ -65,9 +65,9 @@ impl Layout {
             ));
         }
         let root = match rows_in(&place) {
-            Ok(rows) => parent(&rows),
+            Ok(rows) => parent(&rows).to_owned(),
             Err(_) if place.is_dir() => place,
-            Err(_) => parent(&prs),
+            Err(_) => parent(&prs).to_owned(),
         };
         let part = |given: &Option<PathBuf>, name: &str| match given {
             Some(folder) if !folder.is_dir() => Err(anyhow!("`--{name}`: there is no folder {}", folder.display())),
@@ -75,12 +75,12 @@ impl Layout {
             None => Ok(beside_or_above(&root, name)),
         };
         Ok(Self {
-            check_command: args.check_command(),
+            check_command: spec.check_command(),
             name: name.map_or_else(|| name_of(&root), str::to_owned),
             is_partial: false,
-            prs: args.prs.clone().unwrap_or(prs),
-            annotations: part(&args.annotations, "annotations")?,
-            contexts: part(&args.contexts, "contexts")?,
+            prs: spec.prs.clone().unwrap_or(prs),
+            annotations: part(&spec.annotations, "annotations")?,
+            contexts: part(&spec.contexts, "contexts")?,
             evals: beside_or_above(&root, "evals"),
             sources: beside_or_above(&root, "sources"),
         })
@@ -89,7 +89,7 @@ impl Layout {
     /// A file beside the rows, or above their `dataset/`.
     pub(super) fn find_beside(&self, name: &str) -> Option<PathBuf> {
         let root = parent(&self.prs);
-        let above = root.ends_with("dataset").then(|| parent(&root).join(name));
+        let above = root.ends_with("dataset").then(|| parent(root).join(name));
         [root.join(name)].into_iter().chain(above).find(|path| path.is_file())
     }
 }
@@ -109,12 +109,8 @@ fn beside_or_above(root: &Path, name: &str) -> PathBuf {
     places.into_iter().flatten().find(|path| path.is_dir()).unwrap_or_else(|| root.join(name))
 }
 
-fn parent(path: &Path) -> PathBuf {
-    path.parent().filter(|parent| *parent != "").unwrap_or(Path::new(".")).to_owned()
-}
-
 pub(super) fn name_of(root: &Path) -> String {
     let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-    let named = if root.ends_with("dataset") { parent(&root) } else { root };
+    let named = if root.ends_with("dataset") { parent(&root) } else { &root };
     named.file_name().map_or_else(|| "dataset".to_owned(), |name| files::safe_name(&name.to_string_lossy()))
 }

@@ -32,14 +32,13 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, ensure};
 
 use self::index::{Index, Indexed};
-pub use self::location::DatasetSpec;
-pub use self::location::Layout;
+pub use self::location::{DatasetSpec, Layout};
 pub use self::parse::{Frozen, difficulty_group};
 pub use self::selection::Selection;
 use crate::storage::input::{self, RowFile};
 use crate::values::digest::Digest;
 use crate::values::identity::Identity;
-use crate::values::task::{Task, TaskInfo};
+use crate::values::task::{Origin, Task, TaskInfo};
 use crate::values::words::some_of;
 
 /// The contexts that a dataset may have ready-made.
@@ -100,14 +99,12 @@ impl Dataset {
         let indexed = self.indexed(id)?;
         let read = || {
             let row = parse::row(&self.raw_row(indexed)?)?;
-            let truth = indexed.annotation.as_ref().map(|path| annotation::read(&input::read_json(path)?));
-            let truth = truth.transpose()?.unwrap_or_default();
+            let truth = indexed.ground_truth()?;
             ensure!(row.digest(&truth) == indexed.digest, "the task is no longer the same");
-            let mut task = row.into_task(self.tasks[indexed.position].clone(), truth.comments, indexed.shipped.clone());
-            if let Some(folder) = &indexed.shipped {
-                hunks::fill(&mut task.comments, &task.pull_request.diff, |comment| shipped::file_of(folder, comment));
-            }
-            Ok(task)
+            let (info, mut comments) = (self.tasks[indexed.position].clone(), truth.comments);
+            indexed.fill_hunks(&mut comments, &row.pull_request.diff);
+            let origin = Origin { shipped: indexed.shipped.clone(), ..row.origin };
+            Ok(Task { info, pull_request: row.pull_request.into(), comments, origin })
         };
         read().with_context(|| self.changed(id))
     }

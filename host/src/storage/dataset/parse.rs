@@ -1,8 +1,5 @@
 //! The keys of a dataset's rows and frozen contexts.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 use serde_json::Value;
@@ -10,8 +7,7 @@ use serde_json::Value;
 use super::annotation::Annotation;
 use crate::storage::input::Fields;
 use crate::values::digest::Digest;
-use crate::values::review::Comment;
-use crate::values::task::{DIFFICULTIES, Origin, PullRequest, Task, TaskInfo};
+use crate::values::task::{DIFFICULTIES, Origin, PullRequest, TaskInfo};
 
 /// Kept as written, because the reference harness's files count it apart.
 const SHORT_TYPE3: &str = "Type3_Latent";
@@ -68,7 +64,7 @@ impl Row {
         if *clean || benchmark.is_some() { Digest::of_json(&(task, clean, benchmark)) } else { Digest::of_json(&task) }
     }
 
-    pub fn info(&self, file_stem: String, shipped: Option<Digest>) -> TaskInfo {
+    pub fn info(&self, file_stem: String, shipped: Option<Digest>, truth: &Annotation) -> TaskInfo {
         TaskInfo {
             id: self.id.clone(),
             file_stem,
@@ -77,13 +73,9 @@ impl Row {
             difficulty: self.difficulty.clone(),
             language: Some(self.pull_request.language.clone()).filter(|language| !language.is_empty()),
             input_digest: Digest::of_json(&(&self.input_digest, shipped)),
-            clean: false,
-            benchmark: None,
+            clean: truth.clean,
+            benchmark: truth.benchmark.clone(),
         }
-    }
-
-    pub fn into_task(self, info: TaskInfo, comments: Vec<Comment>, shipped: Option<PathBuf>) -> Task {
-        Task { info, pull_request: Arc::new(self.pull_request), comments, origin: Origin { shipped, ..self.origin } }
     }
 }
 

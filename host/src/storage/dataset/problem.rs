@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::Path;
-use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
-use regex::Regex;
+use regex::regex;
 use serde::Serialize;
 
 use crate::storage::input::{self, BadInput};
@@ -119,13 +118,10 @@ pub struct CommentLines(BTreeMap<String, usize>);
 
 impl CommentLines {
     pub fn of(path: &Path) -> Self {
-        static ID: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#""(?:comment_)?id" *: *"?([^",} ]+)"#).expect("it is valid"));
+        let key = regex!(r#""(?:comment_)?id" *: *"?([^",} ]+)"#);
         let text = input::read_text(path).unwrap_or_default();
-        let ids = text
-            .lines()
-            .zip(1..)
-            .flat_map(|(line, number)| ID.captures_iter(line).map(move |id| (id[1].to_owned(), number)));
+        let lines = text.lines().zip(1..);
+        let ids = lines.flat_map(|(line, number)| key.captures_iter(line).map(move |id| (id[1].to_owned(), number)));
         Self(ids.collect())
     }
 

@@ -26,14 +26,14 @@ pub struct Selection {
 
 impl Dataset {
     /// The chosen tasks, each once, in the order in which they were named.
-    pub fn select(&self, args: &Selection) -> Result<Vec<TaskInfo>> {
-        let mut ids = match &args.split {
+    pub fn select(&self, selection: &Selection) -> Result<Vec<TaskInfo>> {
+        let mut ids = match &selection.split {
             Some(split) => self.read_split(&self.find_split(split)?)?,
             None => self.tasks.iter().map(|task| task.id.clone()).collect(),
         };
-        if !args.tasks.is_empty() {
+        if !selection.tasks.is_empty() {
             let named: Vec<String> =
-                args.tasks.iter().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty()).collect();
+                selection.tasks.iter().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty()).collect();
             let unknown: Vec<_> = named.iter().filter(|id| self.task(id).is_none()).collect();
             ensure!(unknown.is_empty(), "`--tasks`: {}", self.lacks(&unknown));
             ensure!(!named.is_empty(), "`--tasks` names no task");
@@ -44,7 +44,7 @@ impl Dataset {
         }
         let mut seen = BTreeSet::new();
         let tasks = ids.iter().filter(|id| seen.insert(*id)).filter_map(|id| self.task(id));
-        Ok(tasks.take(args.limit.map_or(usize::MAX, NonZeroUsize::get)).cloned().collect())
+        Ok(tasks.take(selection.limit.map_or(usize::MAX, NonZeroUsize::get)).cloned().collect())
     }
 
     /// The files of the dataset's own splits.

@@ -23,10 +23,18 @@ pub fn file_of(root: &Path, comment: &Comment) -> Option<String> {
     let file = comment.file.as_deref()?;
     let file = Some(file.strip_prefix("./").unwrap_or(file)).filter(|file| stays_inside(file))?;
     let inside = Path::new(if comment.on_old_side { "base" } else { "head" }).join(file);
-    let is_linked = inside.ancestors().any(|part| root.join(part).is_symlink());
-    let path = root.join(inside);
-    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES && !is_linked)?;
-    fs_err::read_to_string(path).ok().filter(|text| !text.contains('\0'))
+    plain_size(root, &inside).filter(|&size| size <= MAX_FILE_BYTES)?;
+    as_text(fs_err::read(root.join(inside)).ok()?)
+}
+
+/// The size of a regular file under `root`, unless there is a link on the way to it.
+pub fn plain_size(root: &Path, inside: &Path) -> Option<u64> {
+    let is_linked = inside.ancestors().any(|part| part != "" && root.join(part).is_symlink());
+    root.join(inside).metadata().ok().filter(|file| file.is_file() && !is_linked).map(|file| file.len())
+}
+
+pub fn as_text(bytes: Vec<u8>) -> Option<String> {
+    String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
 }
 
 /// Ships the files of a change that only adds some, which its diff has whole.

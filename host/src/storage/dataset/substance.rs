@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, regex};
 use serde::Serialize;
 
 const EXPLANATION_WORDS: usize = 20;
@@ -101,9 +101,8 @@ fn prose(body: &str) -> String {
 
 /// Sentences, split again before a "but", which often turns praise into a concern.
 fn clauses(prose: &str) -> impl Iterator<Item = &str> {
-    static BORDER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i-u)[.!?]\s|\n|\s(but|however|though)\b").expect("the pattern is valid"));
-    let ends = BORDER.find_iter(prose).map(|border| border.start() + 1).chain([prose.len()]);
+    let borders = regex!(r"(?i-u)[.!?]\s|\n|\s(but|however|though)\b").find_iter(prose);
+    let ends = borders.map(|border| border.start() + 1).chain([prose.len()]);
     let clauses = ends.scan(0, |start, end| Some(&prose[std::mem::replace(start, end)..end]));
     clauses.filter(|clause| clause.contains(char::is_alphanumeric))
 }

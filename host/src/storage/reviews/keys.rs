@@ -1,9 +1,7 @@
 //! The keys that other tools and people give an issue's place, turned into ours.
 
-use std::sync::LazyLock;
-
 use anyhow::{Context, Result};
-use regex::Regex;
+use regex::regex;
 use serde_json::{Value, json};
 
 use super::Warnings;
@@ -72,17 +70,16 @@ fn is_among(key: &str, lists: &[&[&str]]) -> bool {
 
 /// A key that seems to tell of a place, and is not one of those that are read.
 fn unread_place(fields: Fields<'_>) -> Option<&str> {
-    static PLACE_WORD: LazyLock<Regex> = LazyLock::new(|| {
-        let words = "file|path|line|loc|location|place|position|pos|range|region|span|offset|start|row|uri|where";
-        Regex::new(&format!("(?:^|[^A-Za-z])(?i:(?:{words})s?)(?:$|[^a-z])|[a-z](?:File|Path|Line|Location|Range)"))
-            .expect("it is valid")
-    });
+    let place_word = regex!(
+        r"(?x) (^|[^A-Za-z]) (?i:(file|path|line|loc|location|place|position|pos|range|region|span|offset|start|row|uri|where)s?)
+        ($|[^a-z]) | [a-z](File|Path|Line|Location|Range)"
+    );
     let is_read = |key: &str| is_among(key, &[FILE, LINE, FIRST_LINE, LAST_LINE]);
     fields.filled().find_map(|key| match fields.get(key)? {
         Value::String(_) if is_same_key(key, LOCATION) => None,
         inner @ Value::Object(_) if is_same_key(key, LOCATION) => {
             Fields::of(inner).ok()?.filled().find(|key| !is_read(key))
         }
-        _ => Some(key).filter(|key| PLACE_WORD.is_match(key) && !is_read(key)),
+        _ => Some(key).filter(|key| place_word.is_match(key) && !is_read(key)),
     })
 }

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::http::{Answer, Http};
+use crate::services::net;
 use crate::storage::files;
 use crate::values::digest::Digest;
 
@@ -106,10 +107,7 @@ impl Api {
 
     /// A slash within a segment is escaped.
     pub fn url<'a>(&self, path: impl IntoIterator<Item = &'a str>, query: &[(&str, &str)]) -> Url {
-        let mut url = self.root.clone();
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(path);
-        }
+        let mut url = net::under(&self.root, path);
         for (key, value) in query {
             url.query_pairs_mut().append_pair(key, value);
         }

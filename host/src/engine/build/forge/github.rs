@@ -6,9 +6,8 @@ use url::Url;
 
 use super::api::Api;
 use super::http::Answer;
-use super::wire::{ChangedFile, Comparison, Pull, Repository, Review, ReviewComment, Tree, TreeItem};
+use super::wire::{ChangedFile, Comparison, Pull, Repository, Review, ReviewComment, Tree, TreeItem, diff_of};
 use super::{Compared, Outage};
-use crate::engine::build::change;
 use crate::storage::dataset::language;
 
 /// A comparison lists no more files, and doesn't say when it has left some out.
@@ -55,7 +54,7 @@ fn from_patches(files: &[ChangedFile]) -> Option<String> {
     // GitHub counts 0 changes for a binary file, and also for a text that was too large to compare.
     let is_edited_code = |file: &ChangedFile| file.status == "modified" && language::of_path(&file.filename).is_some();
     let lacks_patch = |file: &ChangedFile| file.patch.is_none() && (file.changes > 0 || is_edited_code(file));
-    (files.len() < MOST_LISTED_FILES && !files.iter().any(lacks_patch)).then(|| change::diff_of(files))
+    (files.len() < MOST_LISTED_FILES && !files.iter().any(lacks_patch)).then(|| diff_of(files))
 }
 
 /// GitHub lists up to 100,000 files.

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::{Host, patience};
 use crate::services::net;
-use crate::services::source::tokens;
+use crate::storage::environment;
 use crate::values::words::{hinted, one_line};
 
 const MOST_WAITS: u32 = 6;
@@ -58,7 +58,7 @@ impl Http {
             headers.insert("x-github-api-version", HeaderValue::from_static("2022-11-28"));
         }
         let variables = host.token_variables(api);
-        if let Some(token) = tokens::first_set(variables)? {
+        if let Some((_, token)) = environment::first_set(&variables)? {
             let mut value = HeaderValue::try_from(format!("Bearer {token}"))
                 .with_context(|| format!("the {host} token is malformed"))?;
             value.set_sensitive(true);

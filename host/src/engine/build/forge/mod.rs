@@ -21,7 +21,6 @@ use self::api::{Api, TooLarge};
 use self::http::Http;
 pub use self::http::Outage;
 use self::wire::{Pull, Repository, Review, ReviewComment, TreeItem};
-use super::change::Change;
 use super::ledger::Reason;
 use crate::services::source::tokens;
 
@@ -164,6 +163,14 @@ impl Forge {
         };
         self.api.file(&url, media_type, &blob.map_or_else(|| url.to_string(), |blob| format!("{repo} {blob}"))).await
     }
+}
+
+/// The diff as the reviewers saw it.
+pub struct Change {
+    /// Where the reviewed commit branched from the base branch.
+    pub base: String,
+    pub head: String,
+    pub diff: String,
 }
 
 struct Compared {

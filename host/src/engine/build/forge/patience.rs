@@ -5,6 +5,8 @@ use std::time::Duration;
 use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 
+use crate::services::net::header;
+
 /// How long a rate limit's refusal asks us to wait. None when the refusal is about something else.
 pub fn rate_limit(status: StatusCode, headers: &HeaderMap, message: &str, earlier_waits: u32) -> Option<Duration> {
     if !matches!(status, StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS) {
@@ -19,13 +21,13 @@ pub fn rate_limit(status: StatusCode, headers: &HeaderMap, message: &str, earlie
 pub fn until_reset(headers: &HeaderMap) -> Option<Duration> {
     let reset = number(headers, "x-ratelimit-reset").filter(|_| number(headers, "x-ratelimit-remaining") == Some(0))?;
     // The server's clock, since ours may be wrong.
-    let sent = headers.get("date").and_then(|date| chrono::DateTime::parse_from_rfc2822(date.to_str().ok()?).ok());
+    let sent = header(headers, "date").and_then(|date| chrono::DateTime::parse_from_rfc2822(date).ok());
     let now = sent.map_or_else(|| chrono::Utc::now().timestamp(), |sent| sent.timestamp());
     Some(Duration::from_secs(reset.saturating_sub(now.unsigned_abs()).saturating_add(1)))
 }
 
 fn number(headers: &HeaderMap, name: &str) -> Option<u64> {
-    headers.get(name)?.to_str().ok()?.trim().parse().ok()
+    header(headers, name)?.parse().ok()
 }
 
 #[cfg(test)]

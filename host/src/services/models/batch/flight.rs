@@ -168,14 +168,9 @@ impl Flight<'_> {
         let mut failures = 0;
         loop {
             match self.download(url).await {
-                Err(Trouble::Provider(fault))
-                    if fault.kind.may_pass() && failures < self.api.model.patience.retries =>
-                {
-                    pause(&fault, failures).await;
-                }
+                Err(Trouble::Provider(fault)) => self.endure(fault, &mut failures).await?,
                 other => return other,
             }
-            failures += 1;
         }
     }
 
@@ -209,13 +204,20 @@ impl Flight<'_> {
         let mut failures = 0;
         loop {
             match step().await {
-                Err(fault) if fault.kind.may_pass() && failures < self.api.model.patience.retries => {
-                    pause(&fault, failures).await;
-                }
-                other => return other,
+                Ok(done) => return Ok(done),
+                Err(fault) => self.endure(fault, &mut failures).await?,
             }
-            failures += 1;
         }
+    }
+
+    /// Pauses before another try, or gives the fault back when there is to be none.
+    async fn endure(&self, fault: Fault, failures: &mut u32) -> Result<(), Fault> {
+        if !fault.kind.may_pass() || *failures == self.api.model.patience.retries {
+            return Err(fault);
+        }
+        pause(&fault, *failures).await;
+        *failures += 1;
+        Ok(())
     }
 
     /// A batch as a whole is the host's work, so no refusal of it is a plugin's fault.

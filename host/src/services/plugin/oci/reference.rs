@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
-use regex::Regex;
+use regex::regex;
 use url::Url;
 
 use crate::services::net::is_loopback;
@@ -12,10 +12,6 @@ use crate::values::digest::Digest;
 use crate::values::words::hinted;
 
 pub const SCHEME: &str = "oci://";
-
-const REPOSITORY_PART: &str = r"^[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*$";
-const TAG: &str = r"^[a-zA-Z0-9_][a-zA-Z0-9._-]{0,127}$";
-const HOST: &str = r"^([a-z0-9.-]+|\[[0-9a-f:.]+\])(:[0-9]+)?$";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference {
@@ -46,17 +42,19 @@ impl Reference {
     }
 
     fn read(text: &str) -> Result<Self> {
-        let matches = |pattern, text: &str| Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(text));
         let (host, rest) = text.strip_prefix(SCHEME).unwrap_or(text).split_once('/').context("it has no repository")?;
         let host = host.to_ascii_lowercase();
-        ensure!(matches(HOST, &host), "it does not begin with a host");
+        ensure!(regex!(r"^([a-z0-9.-]+|\[[0-9a-f:.]+\])(:[0-9]+)?$").is_match(&host), "it does not begin with a host");
         let (rest, digest) = rest.split_once('@').map_or((rest, None), |(rest, digest)| (rest, Some(digest)));
         let (repository, tag) = rest.split_once(':').unwrap_or((rest, "latest"));
         ensure!(
-            repository.split('/').all(|part| matches(REPOSITORY_PART, part)),
+            repository.split('/').all(|part| regex!(r"^[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*$").is_match(part)),
             "a repository is lower-case letters and digits, joined by . _ - or /"
         );
-        ensure!(matches(TAG, tag), "a tag is up to 128 letters, digits and . _ -");
+        ensure!(
+            regex!("^[a-zA-Z0-9_][a-zA-Z0-9._-]{0,127}$").is_match(tag),
+            "a tag is up to 128 letters, digits and . _ -"
+        );
         let digest = digest.map(super::parse_digest).transpose()?;
         let reference = Self { host, repository: repository.to_owned(), tag: tag.to_owned(), digest };
         reference.url().map(|_| reference)

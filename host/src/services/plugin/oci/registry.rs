@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
 use regex::Regex;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION, WWW_AUTHENTICATE};
+use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::{Client, RequestBuilder, Response, StatusCode, redirect};
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
@@ -106,9 +106,9 @@ impl<'a> Registry<'a> {
             return Ok(());
         }
         // Some registries refuse a POST that gives no length.
-        let start = self.client.post(self.url.join("blobs/uploads/")?).header(http::header::CONTENT_LENGTH, 0);
+        let start = self.client.post(self.url.join("blobs/uploads/")?).header(CONTENT_LENGTH, 0);
         let started = self.call(start).await?;
-        let location = started.headers().get(LOCATION).and_then(|location| location.to_str().ok());
+        let location = net::header(started.headers(), "location");
         let mut url = started.url().join(location.context("the registry gave no address for the upload")?)?;
         check_destination(&self.url, &url)?;
         url.query_pairs_mut().append_pair("digest", &digest);
@@ -137,7 +137,7 @@ impl<'a> Registry<'a> {
         if response.status() != StatusCode::UNAUTHORIZED || response.url().origin() != self.url.origin() {
             return Ok(response);
         }
-        let challenge = response.headers().get(WWW_AUTHENTICATE).and_then(|challenge| challenge.to_str().ok());
+        let challenge = net::header(response.headers(), "www-authenticate");
         self.login = self.log_in(challenge.unwrap_or_default()).await?;
         if self.login.is_some() { self.send_once(again).await } else { Ok(response) }
     }

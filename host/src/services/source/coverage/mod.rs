@@ -16,8 +16,7 @@ use reviewbox_sdk::diff::{FileDiff, Hunk, Line, LineKind};
 
 use self::text::{Row, split_gutter};
 use crate::values::review::Comment;
-use crate::values::task::Shown;
-use crate::values::task::Task;
+use crate::values::task::{Shown, Task};
 
 /// How many neighbours on each side are compared.
 const REACH: usize = 8;

@@ -73,7 +73,7 @@ impl<'a> Paths<'a> {
             // A comment in bare code may mention a file, so here nothing else may be on the line.
             let alone = line.strip_prefix("# ").or(line.strip_prefix("// ")).unwrap_or(line).trim_end_matches(':');
             let is_word = !alone.contains(is_break) && !alone.starts_with(['+', '-']);
-            return self.known.get(alone).copied().or_else(|| self.path(alone).filter(|_| is_word));
+            return if is_word { self.path(alone) } else { self.known.get(alone).copied() };
         }
         if let Some(quoted) = line.strip_prefix("+++ ").or(line.strip_prefix("--- ")).filter(|it| it.starts_with('"')) {
             let header = format!("--- /dev/null\n+++ {quoted}\n@@ -0,0 +1 @@\n+\n");

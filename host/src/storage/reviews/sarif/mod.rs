@@ -2,11 +2,9 @@
 
 mod rules;
 
-use std::sync::LazyLock;
-
 use anyhow::{Context, Result, ensure};
 use percent_encoding::percent_decode_str;
-use regex::Regex;
+use regex::regex;
 use reviewbox_sdk::Diff;
 use serde_json::{Value, json};
 
@@ -123,7 +121,6 @@ fn path(location: &Value, run: &Value, diff: &Diff) -> Option<String> {
 }
 
 fn message(message: &Value, rule: &Value, component: &Value) -> Option<String> {
-    static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{|\}\}|\{([0-9]+)\}").expect("it is valid"));
     let by_id = || {
         let id = message["id"].as_str()?;
         let global = &component["globalMessageStrings"];
@@ -133,7 +130,7 @@ fn message(message: &Value, rule: &Value, component: &Value) -> Option<String> {
     // Tools that give no arguments don't escape their braces.
     let Some(arguments) = message["arguments"].as_array() else { return Some(text.to_owned()) };
     let mut room = MOST_ARGUMENT_BYTES;
-    let filled = PLACEHOLDER.replace_all(text, |found: &regex::Captures| {
+    let filled = regex!(r"\{\{|\}\}|\{([0-9]+)\}").replace_all(text, |found: &regex::Captures| {
         let Some(index) = found.get(1) else { return found[0][1..].to_owned() };
         let argument = index.as_str().parse().ok().and_then(|index: usize| arguments.get(index)?.as_str());
         let argument = argument.filter(|argument| argument.len() <= room);

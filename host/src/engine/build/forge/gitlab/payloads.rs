@@ -1,14 +1,11 @@
 //! The parts of GitLab's payloads that a build uses, and what they are in GitHub's terms.
 
-use std::sync::LazyLock;
-
 use chrono::{DateTime, Utc};
-use regex::Regex;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::build::change;
 use crate::engine::build::forge::wire::{
-    ChangedFile, Commit, Label, Pull, Repository, Review, ReviewComment, TreeItem, User,
+    ChangedFile, Commit, Label, Pull, Repository, Review, ReviewComment, TreeItem, User, diff_of,
 };
 use crate::storage::dataset::language;
 
@@ -82,10 +79,8 @@ struct Account {
 impl From<Account> for User {
     fn from(Account { username, bot }: Account) -> Self {
         // The names that GitLab gives to access tokens, service accounts and its own reviewer.
-        static BOT: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i-u)^((project|group)_\d+_bot|service_account_|gitlabduo$)").expect("the pattern is valid")
-        });
-        Self { kind: if bot || BOT.is_match(&username) { "Bot" } else { "User" }.into(), login: username }
+        let is_bot = bot || regex!(r"(?i-u)^((project|group)_\d+_bot|service_account_|gitlabduo$)").is_match(&username);
+        Self { kind: if is_bot { "Bot" } else { "User" }.into(), login: username }
     }
 }
 
@@ -192,7 +187,7 @@ impl Comparison {
     /// None when GitLab left any of it out.
     pub fn into_diff(self) -> Option<String> {
         let is_whole = !self.compare_timeout && !self.diffs.iter().any(FileDiff::is_cut);
-        is_whole.then(|| change::diff_of(&self.diffs.into_iter().map(Into::into).collect::<Vec<_>>()))
+        is_whole.then(|| diff_of(&self.diffs.into_iter().map(Into::into).collect::<Vec<_>>()))
     }
 }
 
