@@ -20,6 +20,7 @@ mod hub;
 mod isolation;
 mod judge;
 mod layers;
+mod links;
 mod network;
 mod plugin;
 mod provider_faults;

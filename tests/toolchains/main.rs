@@ -8,6 +8,7 @@ mod ci;
 mod command;
 mod dev;
 mod guests;
+mod guides;
 mod local_model;
 mod registry;
 mod sarif;
