@@ -98,7 +98,7 @@ pub async fn commands() -> Check {
     let trial = async {
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
         let manifest = folder.path().join("reviewer.toml");
-        fs_err::write(&manifest, "name = 'trial'\ncommand = ['sh', '-c', 'echo [] > \"$RB_OUT\"']")?;
+        fs_err::write(&manifest, "name = 'of this check'\ncommand = ['sh', '-c', 'echo [] > \"$RB_OUT\"']")?;
         review_with(&manifest.to_string_lossy()).await?;
         Ok("a command reviewer runs".to_owned())
     };
