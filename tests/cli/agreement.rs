@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::dataset::lines;
 use crate::support::Scratch;
 use crate::support::written::{Written, plugin};
 
@@ -12,10 +13,6 @@ fn judge(scratch: &Scratch, reviewer: &str, judge: &str, scores: &[f64]) {
         .set("/judge", plugin(judge))
         .set("/name", &*name)
         .save(scratch, &format!("run/{name}"));
-}
-
-fn lines(rows: &[Value]) -> String {
-    rows.iter().map(|row| format!("{row}\n")).collect()
 }
 
 #[test]

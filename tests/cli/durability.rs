@@ -7,14 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 
 use crate::support::provider::{ONE_TASK, Provider, THREE_TASKS, the_record};
+#[cfg(unix)]
+use crate::support::under;
 use crate::support::{Output, Scratch, repository};
 
 const MODELS: &str =
     "--model openai/m --judge-model openai/j --price openai/m=1,1 --price openai/j=1,1 --name e --json";
-
-fn first_file(scratch: &Scratch, folder: &str) -> String {
-    format!("{folder}/{}", scratch.files(folder).keys().next().unwrap())
-}
 
 fn score(output: &Output) -> Value {
     output.json()["entries"][0]["strict"]["overall_score"].take()
@@ -28,7 +26,7 @@ fn a_damaged_file_is_named_and_made_again_and_costs_at_most_its_own_call() {
     let stored = ["plugins", "tasks", "texts", "contexts", "reviews", "verdicts", "receipts", "calls"]
         .map(|kind| format!("out/store/{kind}"));
     let of_entry = ["records", "agent_outputs", "eval_results"].map(|kind| format!("out/e/{kind}"));
-    let files = stored.iter().chain(&of_entry).map(|folder| first_file(&scratch, folder));
+    let files = stored.iter().chain(&of_entry).map(|folder| scratch.first_file(folder));
     for (number, file) in files.chain(["out/e/manifest.json".into(), "out/summary.json".into()]).enumerate() {
         let zeros = if number % 2 == 0 { fs::read(scratch.path(&file)).unwrap().len() } else { 0 };
         scratch.write(&file, vec![0; zeros]);
@@ -43,7 +41,7 @@ fn a_damaged_file_is_named_and_made_again_and_costs_at_most_its_own_call() {
 fn a_damaged_file_stops_no_report_and_no_other_entry() {
     let scratch = Scratch::new();
     scratch.run(&format!("{THREE_TASKS} --reviewer quote rules")).exits(0);
-    let record = first_file(&scratch, "out/quote__judge_similarity/records");
+    let record = scratch.first_file("out/quote__judge_similarity/records");
     scratch.write(&record, "");
     let report = scratch.run("report out --json").exits(1).says(&record).json();
     assert_eq!([&report["entries"][0]["unfinished"], &report["entries"][1]["unfinished"]], [1, 0]);
@@ -91,7 +89,7 @@ fn a_verdict_is_reused_only_for_the_issues_that_it_judged() {
     let first = score(&provider.run(&scratch, &run).exits(0));
     ["reviews", "receipts"]
         .iter()
-        .for_each(|kind| scratch.write(&first_file(&scratch, &format!("out/store/{kind}")), ""));
+        .for_each(|kind| scratch.write(&scratch.first_file(&format!("out/store/{kind}")), ""));
     changed.store(true, Ordering::SeqCst);
     let second = score(&provider.run(&scratch, &run).exits(0));
     assert_eq!(second, score(&provider.run(&fresh, &run).exits(0)));
@@ -174,7 +172,7 @@ fn no_command_goes_through_a_link_or_waits_on_a_pipe() {
     let original = Scratch::new();
     let run = format!("{ONE_TASK} --reviewer quote --name e --shard 1/1");
     original.run(&run).exits(0);
-    let (record, text) = (first_file(&original, "out/e/records"), first_file(&original, "out/store/texts"));
+    let (record, text) = (original.first_file("out/e/records"), original.first_file("out/store/texts"));
     let all = [
         &run,
         "report out --html page.html",
@@ -211,14 +209,6 @@ fn no_command_goes_through_a_link_or_waits_on_a_pipe() {
             assert!(scratch.files("outside") == before, "{place}");
         }
     }
-}
-
-#[cfg(unix)]
-fn under(limit: &str, plain: &std::process::Command) -> Output {
-    let mut limited = std::process::Command::new("sh");
-    limited.args(["-c", &format!("ulimit {limit}; exec \"$@\""), "sh"]).arg(plain.get_program()).args(plain.get_args());
-    limited.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    Output::of(limited.current_dir(plain.get_current_dir().unwrap()))
 }
 
 #[cfg(unix)]

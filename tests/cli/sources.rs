@@ -31,10 +31,7 @@ impl Shop {
     }
 
     fn git(&self, arguments: &str) -> String {
-        let mut git = Command::new("git");
-        git.current_dir(self.scratch.path("repos/acme/shop")).env("GIT_CONFIG_GLOBAL", self.scratch.path("no-config"));
-        git.args(["-c", "user.name=test", "-c", "user.email=test@example.test"]).args(arguments.split(' '));
-        Output::of(git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE")).exits(0).stdout
+        self.scratch.git("repos/acme/shop", arguments)
     }
 
     fn url(&self) -> String {

@@ -5,11 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::shared;
-use crate::support::Scratch;
-
-fn rows(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
+use crate::support::{Scratch, json_lines};
 
 fn import(scratch: &Scratch, benchmark: &str, code: i32) -> Value {
     fs::create_dir_all(scratch.path("diffs")).unwrap();
@@ -24,7 +20,7 @@ fn counts(record: &Value) -> Value {
 /// The dataset is in `data`, and its published entries are in `data/published`.
 pub fn imported_martian() -> Scratch {
     let scratch = Scratch::new();
-    for row in rows(&fs::read_to_string(shared("martian/prs.jsonl")).unwrap()) {
+    for row in json_lines(&fs::read_to_string(shared("martian/prs.jsonl")).unwrap()) {
         scratch.write(&format!("diffs/{}.diff", row["task_id"].as_str().unwrap()), row["diff_patch"].as_str().unwrap());
     }
     assert_eq!(counts(&import(&scratch, "martian", 0)), json!([35, 0, 96, 0]));
@@ -43,7 +39,7 @@ fn martian_equals_the_copy_that_was_converted_apart() {
         assert_eq!(gist(scratch.json(&format!("data/annotations/{name}"))), gist(converted.json(name)), "{name}");
     }
     let issues = |tool: &str| -> Vec<usize> {
-        let reviews = rows(&scratch.read(&format!("data/reviews/{tool}.jsonl")));
+        let reviews = json_lines(&scratch.read(&format!("data/reviews/{tool}.jsonl")));
         reviews.iter().map(|review| review["issues"].as_array().unwrap().len()).collect()
     };
     assert_eq!(scratch.files("data/reviews").len(), 12);
@@ -55,8 +51,8 @@ fn martian_equals_the_copy_that_was_converted_apart() {
 fn bc_bench_loses_nothing_and_shows_reviewers_only_its_diffs() {
     let scratch = Scratch::new();
     assert_eq!(counts(&import(&scratch, "bc-bench", 0)), json!([100, 26, 168, 0]));
-    let native = rows(&fs::read_to_string(shared("native/bc-bench/dataset/codereview.jsonl")).unwrap());
-    for (row, native) in rows(&scratch.read("data/prs.jsonl")).iter().zip(native) {
+    let native = json_lines(&fs::read_to_string(shared("native/bc-bench/dataset/codereview.jsonl")).unwrap());
+    for (row, native) in json_lines(&scratch.read("data/prs.jsonl")).iter().zip(native) {
         assert_eq!(
             [&row["diff_patch"], &row["title"], &row["description"]],
             [&native["patch"], &json!(""), &json!("")]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::shared;
-use crate::support::{Output, Scratch};
+use crate::support::{Output, Scratch, json_lines};
 
 const EMBEDDERS: [&str; 2] = ["lexical", "mpnet"];
 
@@ -33,7 +33,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn rows(path: &Path) -> Vec<Value> {
-    fs::read_to_string(path).unwrap().lines().map(|row| serde_json::from_str(row).unwrap()).collect()
+    json_lines(&fs::read_to_string(path).unwrap())
 }
 
 fn text(value: &Value) -> String {

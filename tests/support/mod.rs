@@ -64,6 +64,18 @@ impl Scratch {
         files
     }
 
+    pub fn first_file(&self, folder: &str) -> String {
+        format!("{folder}/{}", self.files(folder).keys().next().unwrap())
+    }
+
+    /// What git prints in a folder, with none of the developer's settings.
+    pub fn git(&self, folder: &str, arguments: &str) -> String {
+        let mut git = Command::new("git");
+        git.current_dir(self.path(folder)).env("GIT_CONFIG_GLOBAL", self.path("no-config"));
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.test"]).args(arguments.split(' '));
+        Output::of(git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE")).exits(0).stdout
+    }
+
     /// The command, with arguments split at white space. It sees none of the developer's keys, and
     /// shares one cache with the other tests so that each plugin is compiled once.
     pub fn command(&self, arguments: &str) -> Command {
@@ -125,6 +137,18 @@ impl Output {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in stdout:\n{}", self.stdout))
     }
+}
+
+/// Runs a command under a limit such as `-n 128`.
+pub fn under(limit: &str, plain: &Command) -> Output {
+    let mut limited = Command::new("sh");
+    limited.args(["-c", &format!("ulimit {limit}; exec \"$@\""), "sh"]).arg(plain.get_program()).args(plain.get_args());
+    limited.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Output::of(limited.current_dir(plain.get_current_dir().unwrap()))
+}
+
+pub fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 /// A path in the checkout.

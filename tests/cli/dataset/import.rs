@@ -1,12 +1,10 @@
 //! `dataset import` and `--dataset NAME`, with local repositories in the place of GitHub's.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use super::lines;
 use crate::support::server::{Response, Server};
-use crate::support::{Output, Scratch};
+use crate::support::{Output, Scratch, json_lines};
 
 const ADDITION: &str = "diff --git a/src/Key Store.al b/src/Key Store.al\nnew file mode 100644\n--- /dev/null\n\
     +++ b/src/Key Store.al\n@@ -0,0 +1,2 @@\n+var Key: Text;\n+Message(Key);\n";
@@ -27,10 +25,7 @@ impl World {
     }
 
     fn git(&self, repository: &str, arguments: &str) -> String {
-        let mut git = Command::new("git");
-        git.current_dir(self.0.path(repository)).env("GIT_CONFIG_GLOBAL", self.0.path("none"));
-        git.args(["-c", "user.name=t", "-c", "user.email=t@example.test"]).args(arguments.split(' '));
-        Output::of(&mut git).exits(0).stdout.trim().to_owned()
+        self.0.git(repository, arguments).trim().to_owned()
     }
 
     fn commit(&self, repository: &str, file: &str, text: &str) -> String {
@@ -66,7 +61,7 @@ impl World {
     }
 
     fn rows(&self) -> Vec<Value> {
-        self.0.read("out/prs.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        json_lines(&self.0.read("out/prs.jsonl"))
     }
 
     fn annotation(&self, id: &str) -> Value {

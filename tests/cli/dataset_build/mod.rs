@@ -27,7 +27,7 @@ fn build(scratch: &Scratch, server: &Server, arguments: &str) -> Output {
 }
 
 fn rows(scratch: &Scratch) -> Vec<Value> {
-    scratch.read("data/prs.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    crate::support::json_lines(&scratch.read("data/prs.jsonl"))
 }
 
 fn changed(number: u64, change: impl FnOnce(&mut Pull)) -> Pull {
