@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::Scratch;
 use crate::support::guest::reviewer;
-use crate::support::provider::Provider;
+use crate::support::provider::{ONE_TASK, Provider};
 
 const ENTRY: &str = "out/openai_m__judge_anthropic_j";
 
@@ -15,10 +15,6 @@ fn finished_run() -> Scratch {
         "run --embedder lexical --tasks relay__88 ledger__412 --model openai/m --judge-model anthropic/j --out out";
     Provider::start().run(&scratch, arguments).exits(0);
     scratch
-}
-
-fn first_file(scratch: &Scratch, folder: &str) -> String {
-    format!("{folder}/{}", scratch.files(folder).keys().next().unwrap())
 }
 
 #[test]
@@ -55,25 +51,20 @@ fn every_edit_is_named() {
             "summary.json: entries[0].strict.overall_score",
         ),
         (
-            first_file(&scratch, "out/store/reviews"),
+            scratch.first_file("out/store/reviews"),
             "/returned/issues/0/body",
             json!("Other."),
             "the reviewer llm does something else",
         ),
         (
-            first_file(&scratch, "out/store/verdicts"),
+            scratch.first_file("out/store/verdicts"),
             "/returned/1/actionability",
             json!(5),
             "the judge llm does something else",
         ),
-        (
-            first_file(&scratch, "out/store/calls"),
-            "/reply/Ok/usage/input_tokens",
-            json!(1),
-            "does not match its digest",
-        ),
-        (first_file(&scratch, "out/store/receipts"), "/cost_usd", json!(-5), "does not agree with its call"),
-        (first_file(&scratch, "out/store/tasks"), "/comments/0/body", json!("Easy."), "does not match its digest"),
+        (scratch.first_file("out/store/calls"), "/reply/Ok/usage/input_tokens", json!(1), "does not match its digest"),
+        (scratch.first_file("out/store/receipts"), "/cost_usd", json!(-5), "does not agree with its call"),
+        (scratch.first_file("out/store/tasks"), "/comments/0/body", json!("Easy."), "does not match its digest"),
     ] {
         let original = scratch.read(&file);
         let mut edited: Value = serde_json::from_str(&original).unwrap();
@@ -149,4 +140,34 @@ fn an_entry_that_cannot_be_replayed_is_named() {
     let scratch = finished_run();
     scratch.write("out/slipped-in/agent_outputs/relay__88_diff_agent.json", "{}");
     scratch.run("verify out").exits(1).prints("slipped-in: it has no manifest.json");
+}
+
+#[test]
+fn what_a_record_paid_and_did_not_use_is_held_against_the_receipts() {
+    let (scratch, provider) = (Scratch::new(), Provider::start());
+    let chat = r#"(call $chat «{"messages": [{"role": "user", "content": "Hi."}]}» (i32.const 0))"#;
+    scratch.write("quitter.wasm", reviewer("", &format!("{chat} (call $err «no luck»)")));
+    let run = format!("{ONE_TASK} --reviewer quitter.wasm --model openai/m --price openai/m=0,5000");
+    provider.run(&scratch, &format!("{run} --name first")).exits(0);
+    provider.run(&scratch, &format!("{run} --name first --retry-failed")).exits(0);
+    scratch.run("verify out").exits(0);
+    let file = "out/first/records/diff/ledger__412.json";
+    let honest = scratch.json(file);
+    assert_eq!(honest["unused"]["reviewer"]["cost_usd"], 1.0);
+    let claim = |unused: f64| {
+        let mut record = honest.clone();
+        record["unused"]["reviewer"]["cost_usd"] = json!(unused);
+        record["usage"]["reviewer"]["cost_usd"] = json!(unused + 1.0);
+        scratch.write(file, record.to_string());
+        scratch.run("verify out")
+    };
+    claim(0.0).exits(1).prints("ledger__412.json: usage.reviewer.cost_usd is 1.0, and the replay gives 2.0");
+
+    // Another entry pays for a third attempt at the same work, of which the first one's record can't know.
+    provider.run(&scratch, &format!("{run} --name second --retry-failed")).exits(0);
+    assert_eq!(provider.calls().len(), 3);
+    scratch.write(file, honest.to_string());
+    provider.run(&scratch, &format!("{run} --name second")).exits(0);
+    claim(1.0).exits(0);
+    claim(9.0).exits(1).prints("it has an unused cost of $9, and receipts for $2");
 }

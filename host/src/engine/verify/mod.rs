@@ -1,9 +1,10 @@
 //! Checks a run folder by making it again from its store, with no network.
 //!
-//! A `replayer` runs each plugin against its recorded host calls. The records are then scored and
-//! written into a scratch folder, which `compare` holds against the real one.
+//! A `replayer` runs each plugin against its recorded host calls. The records are then scored, costed from
+//! the `receipts` and written into a scratch folder, which `compare` holds against the real one.
 
 mod compare;
+mod receipts;
 mod replayer;
 
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
 use self::compare::Folders;
+use self::receipts::Receipts;
 use self::replayer::Replayer;
 use super::Engine;
 use super::pipeline::{Replayed, Seen};
@@ -77,15 +79,15 @@ impl<'a> Verifier<'a> {
     pub async fn verify(&self, dataset: Option<Arc<Dataset>>) -> Result<Findings> {
         let scratch = tempfile::tempdir()?;
         let mut findings = Findings::default();
-        let seen = Seen::new(false);
+        let (seen, receipts) = (Seen::new(false), Arc::new(Receipts::read(Store::of_run(&self.run))?));
         for entry in &self.entries {
             let name = PathBuf::from(entry.path.file_name().unwrap_or_default());
             let copy = Entry { path: scratch.path().join(&name), manifest: entry.manifest.clone() };
             copy.save_manifest()?;
             // An embedder that can't be had is no fault of the folder.
-            self.embedder(entry).await?;
-            match self.replayer(entry, dataset.clone(), seen.clone()).await {
-                Ok(replayer) => self.remake(entry, Arc::new(replayer), &copy, &mut findings).await?,
+            let embedder = self.embedder(entry).await?;
+            match self.replayer(entry, embedder, dataset.clone(), seen.clone()).await {
+                Ok(replayer) => self.remake(Arc::new(replayer), &receipts, copy, &mut findings).await?,
                 Err(error) => findings.differences.push(Difference { file: name, cause: one_line(&error) }),
             }
         }
@@ -119,7 +121,7 @@ impl<'a> Verifier<'a> {
         for entry in
             self.entries.iter().filter(|entry| filter.entry.as_ref().is_none_or(|name| *name == entry.manifest.name))
         {
-            let replayer = Arc::new(self.replayer(entry, None, Seen::new(true)).await?);
+            let replayer = Arc::new(self.replayer(entry, self.embedder(entry).await?, None, Seen::new(true)).await?);
             for path in entry.record_files()? {
                 let record: Record = files::read_json(&path)?;
                 if filter.matches(&record) {
@@ -133,13 +135,18 @@ impl<'a> Verifier<'a> {
         Ok(replays)
     }
 
-    async fn replayer(&self, entry: &Entry, dataset: Option<Arc<Dataset>>, seen: Arc<Seen>) -> Result<Replayer> {
+    async fn replayer(
+        &self,
+        entry: &Entry,
+        embedder: Embedder,
+        dataset: Option<Arc<Dataset>>,
+        seen: Arc<Seen>,
+    ) -> Result<Replayer> {
         let manifest = &entry.manifest;
         ensure!(
             !manifest.rescored,
             "it was made by `reviewbox score`, so it has no calls to replay; verify its original"
         );
-        let embedder = self.embedder(entry).await?;
         if embedder.identity().digest != manifest.embedder.digest {
             let error = anyhow!("it was scored with another embedder, {}", manifest.embedder.name);
             return Err(hinted(error, "give that model's folder with `--embedder`"));
@@ -152,18 +159,18 @@ impl<'a> Verifier<'a> {
 
     async fn remake(
         &self,
-        entry: &Entry,
         replayer: Arc<Replayer>,
-        copy: &Entry,
+        receipts: &Arc<Receipts>,
+        copy: Entry,
         findings: &mut Findings,
     ) -> Result<()> {
-        let paths = entry.record_files()?;
-        let bar = Progress::of_items(&entry.manifest.name, paths.len() as u64);
-        let copy = Arc::new(copy.clone());
+        let paths = replayer.entry.record_files()?;
+        let bar = Progress::of_items(&copy.manifest.name, paths.len() as u64);
+        let copy = Arc::new(copy);
         let remake = |path: PathBuf| {
-            let (replayer, copy) = (replayer.clone(), copy.clone());
+            let (replayer, receipts, copy) = (replayer.clone(), receipts.clone(), copy.clone());
             tokio::task::spawn_blocking(move || {
-                (files::read_json(&path).and_then(|record| replayer.remake(&record, &copy)), path)
+                (files::read_json(&path).and_then(|record| replayer.remake(&record, &receipts, &copy)), path)
             })
         };
         let mut results = stream::iter(paths).map(remake).buffer_unordered(WIDTH);

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail, ensure};
 
+use super::receipts::Receipts;
 use crate::engine::Engine;
 use crate::engine::cast::Reviewer;
 use crate::engine::cast::contexts::{Context, Maker};
-use crate::engine::pipeline::{self, Pipeline, Replay, Replayed, Replies, Seen, Subject, Trail, Unused};
+use crate::engine::pipeline::{self, Pipeline, Replay, Replayed, Replies, Seen, Subject, Trail};
 use crate::sandbox::limits::{self, Limits};
 use crate::sandbox::tape::Payer;
 use crate::sandbox::{Grant, Guest, Sandbox};
@@ -28,7 +29,7 @@ use crate::values::task::Task;
 const SLOWER: u64 = 10;
 
 pub struct Replayer {
-    entry: Entry,
+    pub entry: Entry,
     pipeline: Pipeline,
     embedder: Embedder,
     contexts: BTreeMap<String, Context>,
@@ -118,12 +119,10 @@ impl Replayer {
     }
 
     /// Replays a record, and writes what comes of it into `copy`.
-    pub fn remake(&self, record: &Record, copy: &Entry) -> Result<()> {
+    pub fn remake(&self, record: &Record, receipts: &Receipts, copy: &Entry) -> Result<()> {
         let (task, trail) = self.replay(record)?;
         trail.replays.iter().try_for_each(Replayed::check)?;
-        // No tape holds what was lost, and it can only add to the entry's cost.
-        let unused = Unused { usage: record.unused.clone(), goes: record.goes };
-        ensure!(unused.usage.all().iter().all(|usage| usage.cost_usd >= 0.0), "it has a cost below zero");
+        let unused = receipts.unused(&self.entry.manifest.name, record, &trail)?;
         pipeline::write_record(copy, &pipeline::assemble(&self.embedder, &task, &trail, unused)?, &task, &trail)
     }
 }
