@@ -107,3 +107,10 @@ fn nothing_is_overwritten_or_guessed() {
     scratch.run(APPLY).exits(0).prints("1 optional");
     assert_eq!(scratch.json("new/annotations/2_human.json")["clean"], true);
 }
+
+#[test]
+fn an_entry_that_is_left_out_as_damaged_leaves_the_sheet_incomplete() {
+    let scratch = proposed();
+    scratch.write("run/second__judge_similarity/manifest.json", "{");
+    scratch.run("adjudicate run --sheet other.csv --embedder lexical").exits(1).says("that entry is left out");
+}

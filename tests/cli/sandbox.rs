@@ -151,6 +151,9 @@ fn each_offender_fails_alone_and_names_its_limit() {
         }
     }
     assert_eq!(wrong, Vec::<String>::new());
+    let kinds = ["sleep", "loop", "memory-growth", "recursion", "crash", "exit", "not-json", "log-flood"];
+    let kinds = kinds.map(|name| record(&scratch, name)["fault"].take());
+    assert_eq!(json!(kinds), json!(["time", "fuel", "memory", "stack", "crash", "crash", "output", null]));
 
     scratch.run(&format!("{RUN} --out alone --reviewer quote")).exits(0);
     let (crowded, alone) =

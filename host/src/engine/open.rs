@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-
 use tempfile::TempDir;
 
 use crate::engine::rescore::Original;
@@ -50,6 +49,11 @@ impl Opener {
         }
         name_apart(&mut results);
         Ok(results)
+    }
+
+    /// Whether no entry was left out, and none of these has an unfinished record.
+    pub fn found_whole(&self, results: &[Results]) -> bool {
+        !self.met_damage && results.iter().all(|entry| entry.unfinished() == 0)
     }
 
     pub async fn one(&mut self, path: &Path) -> Result<Results> {

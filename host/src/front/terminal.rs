@@ -34,6 +34,11 @@ pub fn output_json(value: &impl serde::Serialize) -> Result<()> {
     output(serde_json::to_string_pretty(value)?)
 }
 
+/// Names and their values, a pair to a line.
+pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    facts.into_iter().map(|(name, value)| format!("{name:<12}{value}")).collect::<Vec<_>>().join("\n")
+}
+
 /// Says what is going on, unless `--quiet` was given.
 pub fn note(message: impl Display) {
     tracing::info!("{message}");

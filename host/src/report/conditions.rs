@@ -88,8 +88,13 @@ pub fn listed(differences: &[Difference]) -> String {
     differences.iter().map(|difference| difference.text.as_str()).collect::<Vec<_>>().join("; ")
 }
 
+/// None for reviews or verdicts that were made elsewhere.
+pub fn plugin_of(participant: &Participant) -> Option<&PluginUse> {
+    if let Participant::Plugin(plugin) | Participant::Command(plugin) = participant { Some(plugin) } else { None }
+}
+
 pub fn has_source(manifest: &Manifest) -> bool {
-    matches!(&manifest.reviewer, Participant::Plugin(plugin) | Participant::Command(plugin) if plugin.grants.source)
+    plugin_of(&manifest.reviewer).is_some_and(|plugin| plugin.grants.source)
 }
 
 pub fn is_command(manifest: &Manifest) -> bool {

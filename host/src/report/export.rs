@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::conditions::plugin_of;
 use super::csv::{merged, write_to};
-use super::results::{Results, Row};
+use super::results::{Results, Row, verdict_on};
 use super::summary::known_cost;
 use crate::storage::files;
-use crate::storage::folder::manifest::{ContextOrigin, Participant};
-use crate::storage::folder::record::{Record, Status};
+use crate::storage::folder::manifest::ContextOrigin;
+use crate::storage::folder::record::Status;
 use crate::values::review::Issue;
 use crate::values::score::Measure;
 
@@ -51,10 +52,7 @@ pub fn write(results: &[Results], folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn record(results: &Results, row: &Row) -> Value {
     let manifest = &results.entry.manifest;
-    let model = match &manifest.reviewer {
-        Participant::Plugin(plugin) | Participant::Command(plugin) => plugin.model.as_ref(),
-        Participant::Reviews(_) | Participant::Stored { .. } => None,
-    };
+    let model = plugin_of(&manifest.reviewer).and_then(|plugin| plugin.model.as_ref());
     let budget = manifest.contexts.iter().find(|plan| plan.name == row.context).and_then(|plan| match &plan.origin {
         ContextOrigin::Strategy { budget, .. } => *budget,
         _ => None,
@@ -83,9 +81,9 @@ fn record(results: &Results, row: &Row) -> Value {
 }
 
 fn issues(row: &Row) -> Result<Vec<Value>> {
-    let record: Record = files::read_json(&row.path)?;
+    let record = row.record()?;
     let issue = |issue: &Issue| {
-        let verdict = record.verdicts.iter().rfind(|verdict| verdict.issue == issue.index);
+        let verdict = verdict_on(&record, issue);
         let outcome = record.strict.as_ref().map(|score| score.outcome(issue));
         let pair = outcome.and_then(|(_, pair)| pair);
         let keys = json!({"issue_index": issue.index, "outcome": outcome.map(|(word, _)| word),

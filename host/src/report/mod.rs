@@ -7,13 +7,13 @@
 
 pub mod agreement;
 pub mod compare;
-mod conditions;
+pub mod conditions;
 pub mod csv;
 pub mod document;
 pub mod export;
 mod hiding;
 pub mod html;
-pub mod leaderboard;
+mod leaderboard;
 pub mod notes;
 pub mod plot;
 mod published;
@@ -82,7 +82,7 @@ impl Report {
     }
 
     /// A leaderboard's entries, best first.
-    pub fn members(&self, leaderboard: &Leaderboard) -> Vec<&Summary> {
+    fn members(&self, leaderboard: &Leaderboard) -> Vec<&Summary> {
         let by_name: BTreeMap<&String, &Summary> = self.entries.iter().map(|entry| (&entry.name, entry)).collect();
         leaderboard.entries.iter().filter_map(|name| by_name.get(name).copied()).collect()
     }

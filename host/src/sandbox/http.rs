@@ -11,7 +11,7 @@ use serde_json::json;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
 
 use super::meter::{Meter, Stop, Stopped};
-use super::network::{Failure, Request, Response};
+use super::network::{Body, Failure, Request, Response};
 use super::{Guest, Interruption, Tape, tape};
 use crate::values::usage::Usage;
 
@@ -28,22 +28,8 @@ pub struct Outgoing {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Exchange {
-    response: Result<RecordedResponse, Failure>,
+    response: Result<Response, Failure>,
     latency_ms: u64,
-}
-
-#[derive(Serialize, Deserialize)]
-struct RecordedResponse {
-    status: u16,
-    headers: Vec<(String, String)>,
-    body: Body,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Body {
-    Text(String),
-    Hex(String),
 }
 
 impl tape::Reply for Exchange {
@@ -145,28 +131,16 @@ impl Outgoing {
         self.guest.sandbox.wait_for(async move {
             let started = Instant::now();
             let sent = tokio::time::timeout(time_left, grant.network.send(request, max_bytes)).await;
-            let response = sent.unwrap_or(Err(Failure::TimedOut)).map(Into::into);
+            let response = sent.unwrap_or(Err(Failure::TimedOut));
             Exchange { response, latency_ms: started.elapsed().as_millis() as u64 }
         })
     }
 }
 
-impl From<Vec<u8>> for Body {
-    fn from(bytes: Vec<u8>) -> Self {
-        String::from_utf8(bytes).map_or_else(|error| Self::Hex(hex::encode(error.as_bytes())), Self::Text)
-    }
-}
-
-impl From<Response> for RecordedResponse {
-    fn from(response: Response) -> Self {
-        Self { status: response.status, headers: response.headers, body: response.body.into() }
-    }
-}
-
-impl TryFrom<RecordedResponse> for http::Response<WasiBody> {
+impl TryFrom<Response> for http::Response<WasiBody> {
     type Error = Error;
 
-    fn try_from(recorded: RecordedResponse) -> Result<Self, Error> {
+    fn try_from(recorded: Response) -> Result<Self, Error> {
         let body = match recorded.body {
             Body::Text(text) => text.into_bytes(),
             Body::Hex(digits) => hex::decode(digits).map_err(|_| Error::HttpProtocolError)?,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{acme, assert_failed, run_acme, said};
 use crate::support::provider::{Call, INPUT_TOKENS, KEY, Provider, records, the_record};
 use crate::support::server::Response;
-use crate::support::{Scratch, repository};
+use crate::support::{Scratch, repository, under};
 
 const MODEL: &str = "--model openai/gpt-test";
 const CLIENT: &str = r#"python3 -c '
@@ -39,6 +39,13 @@ fn exchange(provider: &Provider, flags: &str, requests: &[(&str, &Value)]) -> (V
 fn a_command_is_not_batched() {
     let refused = client(&[]).run(&run_acme("--model openai/m --batch --dry-run"));
     refused.exits(2).says("`--batch` can't serve a command reviewer");
+}
+
+#[test]
+fn the_budget_of_open_files_counts_the_gateways_connections() {
+    let scratch = client(&[]);
+    let plain = scratch.command(&run_acme("--concurrency 8"));
+    under("-n 400", &plain).exits(0).says("reviewing 2 records at once, not 8");
 }
 
 fn parsed(answer: &(u16, String)) -> Value {

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use super::grants::Taker;
 use crate::sandbox::command::Manifest;
 use crate::services::models::{Chosen, Model};
-use crate::services::plugin::metadata::{Capability, Metadata};
+use crate::services::plugin::metadata::Capability;
 use crate::services::plugin::{Plugin, Role, oci};
 use crate::values::words::hinted;
 
@@ -20,8 +20,7 @@ pub struct Candidate {
 
 pub enum Found {
     Component(Plugin),
-    /// With what it takes, in a component's terms, if it says.
-    Command(Manifest, Option<Metadata>),
+    Command(Manifest),
     /// It is there and can't be used, which is no reason to stop the others.
     Broken(anyhow::Error),
 }
@@ -34,7 +33,7 @@ impl Candidate {
         let found = match stand_in {
             Some(plugin) => Ok(component(plugin.clone())),
             None if role == Role::Reviewer && Manifest::is_named_by(reference) => {
-                Manifest::read(reference.as_ref()).map(command)
+                Manifest::read(reference.as_ref()).map(|manifest| (manifest.name.clone(), Found::Command(manifest)))
             }
             None => Plugin::find(reference, Some(role), max_bytes).await.map(component),
         };
@@ -48,12 +47,13 @@ impl Candidate {
     }
 
     pub fn taker(&self) -> Taker<'_> {
-        let metadata = match &self.found {
-            Found::Component(plugin) => plugin.metadata.as_ref(),
-            Found::Command(_, metadata) => metadata.as_ref(),
-            Found::Broken(_) => None,
+        let (metadata, settings) = match &self.found {
+            Found::Component(Plugin { metadata, .. }) => (metadata.as_ref(), metadata.as_ref().map(|it| &it.settings)),
+            Found::Command(manifest) => (None, manifest.settings.as_ref()),
+            Found::Broken(_) => (None, None),
         };
-        Taker { name: &self.name, role: self.role, metadata, is_command: Manifest::is_named_by(&self.reference) }
+        let is_command = Manifest::is_named_by(&self.reference);
+        Taker { name: &self.name, role: self.role, metadata, settings, is_command }
     }
 
     /// The models that it runs with, each making an entry.
@@ -72,15 +72,6 @@ impl Candidate {
             _ => Ok(models),
         }
     }
-}
-
-fn command(manifest: Manifest) -> (String, Found) {
-    let (name, (version, description, capabilities, hosts, ranges)) = (manifest.name.clone(), Default::default());
-    let role = Role::Reviewer;
-    let metadata =
-        |settings| Metadata { name: name.clone(), version, description, role, capabilities, hosts, settings, ranges };
-    let metadata = manifest.settings.clone().map(metadata);
-    (name, Found::Command(manifest, metadata))
 }
 
 /// What the flags that are meant for a broken one call it.

@@ -35,8 +35,10 @@ pub struct GrantSpec {
 pub struct Taker<'a> {
     pub name: &'a str,
     pub role: Role,
-    /// None when it doesn't say what it takes.
+    /// A component's, if it has any.
     pub metadata: Option<&'a Metadata>,
+    /// None when it doesn't say what it takes.
+    pub settings: Option<&'a BTreeMap<String, String>>,
     pub is_command: bool,
 }
 
@@ -135,7 +137,7 @@ fn set(plugins: &[Taker], given: &mut [Given], name: &str, values: &[&str]) -> R
             format!("write PLUGIN.KEY, with one of: {}", names(plugins)),
         ));
     };
-    let known = |at: &usize| plugins[*at].metadata.map(|metadata| &metadata.settings);
+    let known = |at: &usize| plugins[*at].settings;
     let takers: Vec<usize> =
         named.iter().copied().filter(|at| known(at).is_none_or(|keys| keys.contains_key(key))).collect();
     let Some(&first) = takers.first() else {
@@ -215,7 +217,6 @@ fn read_secret(text: &str, granted: &BTreeSet<Host>) -> Result<Secret> {
 fn warn_of_unmet(plugin: &Taker, given: &Given) {
     let name = &plugin.name;
     if plugin.role == Role::Reviewer
-        && !plugin.is_command
         && plugin.metadata.is_some_and(|it| it.capabilities.contains(&Capability::Source))
         && !given.source
     {

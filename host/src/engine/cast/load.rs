@@ -40,7 +40,7 @@ impl Loader<'_> {
         match &candidate.found {
             Found::Broken(_) => Ok(Ok(Vec::new())),
             Found::Component(plugin) => self.component(plugin, given, &models).await,
-            Found::Command(manifest, _) => Ok(self.command(manifest, given, &models).await),
+            Found::Command(manifest) => Ok(self.command(manifest, given, &models).await),
         }
     }
 

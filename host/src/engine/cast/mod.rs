@@ -53,6 +53,14 @@ impl CastSpec {
     pub fn embedder(&self) -> &str {
         self.embedder.as_deref().unwrap_or("mpnet")
     }
+
+    pub fn add(&mut self, role: Role, reference: String) {
+        match role {
+            Role::Reviewer => self.reviewers.push(reference),
+            Role::Judge => self.judges.push(reference),
+            Role::Context => self.contexts.push(reference),
+        }
+    }
 }
 
 /// What a cast depends on besides its spec.
@@ -122,7 +130,7 @@ impl Engine {
                     cast.plugins.push(plugin);
                     members
                 }
-                (Found::Command(..), Ok(members)) => members,
+                (Found::Command(_), Ok(members)) => members,
             };
             for (member, variant) in members {
                 match (role, member) {
@@ -136,9 +144,13 @@ impl Engine {
             }
         }
         for (role, error) in lacking {
-            // Every entry needs every context.
-            let others = [cast.reviewers.len(), cast.judges.len(), 0][role as usize];
-            if others == 0 {
+            let is_needed = match role {
+                Role::Reviewer => cast.reviewers.is_empty(),
+                Role::Judge => cast.judges.is_empty(),
+                // Every entry needs every context.
+                Role::Context => true,
+            };
+            if is_needed {
                 return Err(error);
             }
             cast.left_out.push(error);

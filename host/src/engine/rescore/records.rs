@@ -52,11 +52,11 @@ pub async fn write_all(original: &Kind, dataset: &Dataset, embedder: &Embedder, 
     let scorer = Scorer { dataset, embedder, entry, stray_confirmations: Cell::new(0), stray_verdicts: Cell::new(0) };
     let bar = Progress::of_items(&entry.manifest.name, entry.planned_records() as u64);
     let tasks = stream::iter(by_task(original)).map(|(id, origins)| scorer.task(id, origins));
-    let count = async |finished, records: Vec<bool>| {
+    let add = async |finished, records: Vec<bool>| {
         bar.inc(records.len() as u64);
-        Ok(finished + records.into_iter().filter(|&finished| finished).count())
+        Ok(finished + records.into_iter().filter(|&is_finished| is_finished).count())
     };
-    let finished = tasks.buffer_unordered(TASKS_AT_ONCE).try_fold(0, count).await;
+    let finished = tasks.buffer_unordered(TASKS_AT_ONCE).try_fold(0, add).await;
     scorer.warn_of_strays();
     finished
 }

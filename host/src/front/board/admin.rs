@@ -13,7 +13,7 @@ use super::db::teams::Team;
 use super::views::timestamp;
 use crate::front::flags::run::parse_dollars;
 use crate::front::terminal;
-use crate::report::document::{Column, Document, Kind, NONE, decimal};
+use crate::report::document::{Column, Document, Kind, NONE, decimal, whole};
 use crate::values::words::count;
 
 #[derive(Subcommand)]
@@ -132,7 +132,7 @@ fn print_teams(teams: &[Team], submissions: &[Submission]) -> Result<()> {
         column("Token", Kind::Text, &|team| if team.is_revoked() { "revoked" } else { "valid" }.to_owned()),
         column("Submissions", Kind::Number, &|team| spent(team).len().to_string()),
         column("Spent", Kind::Number, &|team| dollars(spent(team).iter().fold(0.0, |sum, cost| sum + cost))),
-        column("Own quota a day", Kind::Number, &|team| team.per_day.map_or(NONE.into(), |most| most.to_string())),
+        column("Own quota a day", Kind::Number, &|team| whole(team.per_day)),
         column("Own spend quota", Kind::Number, &|team| team.max_cost.map_or(NONE.into(), dollars)),
     ])
 }

@@ -19,13 +19,13 @@ pub fn pack(manifest: &Manifest) -> Result<Vec<u8>> {
     let mut tar = Builder::new(Vec::new());
     tar.mode(HeaderMode::Deterministic);
     tar.sparse(false);
-    tar.append_path_with_name(&manifest.path, "reviewer.toml")?;
+    tar.append_path_with_name(&manifest.path, Manifest::FILE)?;
     let is_shown = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
     for entry in WalkDir::new(manifest.folder()).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_shown) {
         let entry = entry?;
         let name = entry.path().strip_prefix(manifest.folder())?;
         ensure!(!entry.path_is_symlink(), "{} is a link, and a board takes only plain files", entry.path().display());
-        if entry.file_type().is_file() && name != "reviewer.toml" {
+        if entry.file_type().is_file() && name != Manifest::FILE {
             tar.append_path_with_name(entry.path(), name)?;
         }
     }
@@ -46,7 +46,7 @@ pub fn unpack(bytes: &[u8], folder: &Path) -> Result<Manifest> {
             entry.unpack_in(folder).ok().with_context(|| format!("cannot unpack {}", path.display()))?;
         }
     }
-    ensure!(folder.join("reviewer.toml").is_file(), "it has no reviewer.toml at its top");
+    ensure!(folder.join(Manifest::FILE).is_file(), "it has no reviewer.toml at its top");
     let manifest = Manifest::read(folder)?;
     ensure!(manifest.image.is_none(), "it names an image, and a board takes no containers");
     Ok(manifest)

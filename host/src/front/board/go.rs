@@ -55,8 +55,10 @@ impl Scorer {
         let report = async || db.report_progress(&turn, counts.done.load(Relaxed), counts.total.load(Relaxed)).await;
 
         // In a task of its own, so that a panic is one more reason to pause.
-        let task = (self.clone(), turn.clone(), counts.clone(), stop.clone());
-        let mut scoring = tokio::spawn(async move { task.0.score(&settings, &task.1, &task.2, &task.3).await });
+        let mut scoring = tokio::spawn({
+            let (scorer, turn, counts, stop) = (self.clone(), turn.clone(), counts.clone(), stop.clone());
+            async move { scorer.score(&settings, &turn, &counts, &stop).await }
+        });
         let result = loop {
             match tokio::time::timeout(REPORT_EVERY, &mut scoring).await {
                 Ok(result) => break result.unwrap_or_else(|panic| Err(panic.into())),

@@ -7,12 +7,13 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::report::conditions::{Access, has_source, plugin_of};
 use crate::report::results::Results;
 use crate::report::{GroundTruth, Report};
-use crate::storage::files;
 use crate::storage::folder::entry::Entry;
-use crate::storage::folder::record::{Blame, Fault, Record, Status};
+use crate::storage::folder::record::{Blame, Fault, Status};
 use crate::storage::folder::store::Stage;
+use crate::values::digest::Digest;
 
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
@@ -73,32 +74,31 @@ fn words(fault: Fault) -> &'static str {
 }
 
 /// No setting's value is among them, as a judge's prompt may quote the ground truth.
-pub fn conditions(results: &Results) -> Result<Conditions> {
+pub fn conditions(results: &Results) -> Conditions {
     let manifest = &results.entry.manifest;
-    let (reviewer, judge) = (serde_json::to_value(&manifest.reviewer)?, serde_json::to_value(&manifest.judge)?);
-    let pinned = |name: &str, digest: &dyn std::fmt::Display| format!("{name}, sha256:{digest}");
+    let pinned = |name: &str, digest: &Digest| format!("{name}, sha256:{digest}");
     let list = |items: Vec<String>| if items.is_empty() { "None".to_owned() } else { items.join(", ") };
-    let limits = manifest.limits_set.iter().map(|(name, value)| format!("{name} = {value}"));
-    let has_network = reviewer["grants"]["hosts"].as_array().is_some_and(|hosts| !hosts.is_empty());
     let granted = |is: bool| if is { "Granted" } else { "Withheld" }.to_owned();
-    Ok(vec![
+    let model = plugin_of(&manifest.reviewer).and_then(|reviewer| reviewer.model.as_ref());
+    let judge = manifest.judge.label();
+    vec![
         ("Dataset", pinned(&manifest.dataset.name, &manifest.dataset.digest)),
         ("Contexts", list(manifest.contexts.iter().map(|context| context.name.clone()).collect())),
         ("Records", results.entry.planned_records().to_string()),
-        ("Reviewer's model", reviewer["model"]["id"].as_str().unwrap_or("None").to_owned()),
-        ("Judge", pinned(&manifest.judge.label(), &judge["digest"].as_str().unwrap_or_default())),
+        ("Reviewer's model", model.map_or("None", |model| &model.id).to_owned()),
+        ("Judge", plugin_of(&manifest.judge).map_or(judge.clone(), |plugin| pinned(&judge, &plugin.digest))),
         ("Embedder", pinned(&manifest.embedder.name, &manifest.embedder.digest)),
-        ("Source", granted(reviewer["grants"]["source"] == true)),
-        ("Network", granted(has_network)),
-        ("Changed limits", list(limits.collect())),
-    ])
+        ("Source", granted(has_source(manifest))),
+        ("Network", granted(Access::of(manifest) == Access::Open)),
+        ("Changed limits", list(manifest.limits_set.iter().map(|(name, value)| format!("{name} = {value}")).collect())),
+    ]
 }
 
 /// Everything about an entry on the open split.
 pub fn feedback(results: Results) -> Result<Value> {
     let store = results.entry.store();
     let records = results.rows.iter().map(|row| {
-        let record: Record = files::read_json(&row.path)?;
+        let record = row.record()?;
         let review = record.stored.review.as_ref().map(|id| store.outcome::<Value>(Stage::Review, id)).transpose()?;
         let mut shown = serde_json::to_value(&record)?;
         shown["text"] = json!(record.stored.text.as_ref().map(|digest| results.text(digest)).transpose()?);

@@ -17,6 +17,7 @@ use super::outcome::{self, Conditions};
 use super::queue::POLL;
 use super::refusal::refuse_for;
 use super::settings::Settings;
+use crate::report::results::Results;
 use crate::report::{Contender, GroundTruth, Report};
 use crate::values::score::Measure;
 use crate::values::words::one_line;
@@ -53,7 +54,6 @@ pub enum Season {
 /// A snapshot, and the database's revision that it is known to be right for.
 type Published = Option<(i64, Arc<Snapshot>)>;
 
-#[derive(Clone)]
 pub struct Standings(watch::Receiver<Published>);
 
 impl Standings {
@@ -62,14 +62,10 @@ impl Standings {
         let mut publisher = Publisher { data, settings, sender, seen: None, shown: None, read: HashMap::new() };
         tokio::spawn(async move {
             while !publisher.sender.is_closed() {
-                let wait = publisher.refresh().await.map_or_else(
-                    |error| {
-                        tracing::warn!("cannot renew the leaderboard: {}", one_line(&error));
-                        PATIENCE
-                    },
-                    |()| POLL,
-                );
-                tokio::time::sleep(wait).await;
+                let result = publisher.refresh().await;
+                let result =
+                    result.inspect_err(|error| tracing::warn!("cannot renew the leaderboard: {}", one_line(error)));
+                tokio::time::sleep(if result.is_ok() { POLL } else { PATIENCE }).await;
             }
         });
         Self(receiver)
@@ -111,13 +107,11 @@ impl Publisher {
             return Ok(());
         }
         let mut listed = self.data.db.submissions().await?;
-        let season =
-            match (is_closed, listed.iter().any(|submission| submission.state.is_pending() && !submission.is_hidden()))
-            {
-                (false, _) => Season::Open,
-                (true, true) => Season::Closing,
-                (true, false) => Season::Final,
-            };
+        let season = match is_closed {
+            false => Season::Open,
+            true if listed.iter().any(|it| it.state.is_pending() && !it.is_hidden()) => Season::Closing,
+            true => Season::Final,
+        };
         listed.retain(|it| it.entry.is_some() && !it.is_hidden() && it.state != State::Withdrawn);
         if is_closed {
             listed = finalists(listed, &self.data.db.teams().await?);
@@ -191,8 +185,6 @@ fn rank(data: &Data, listed: Vec<Submission>, season: Season, read: &mut Read) -
 }
 
 fn contender(data: &Data, (id, entry): &Key, name: &str) -> Result<(Contender, Arc<Conditions>)> {
-    let results = outcome::read(&data.run(id), entry)?;
-    let mut contender = Contender::of(&results);
-    contender.rename(name.to_owned());
-    Ok((contender, Arc::new(outcome::conditions(&results)?)))
+    let results = Results { name: name.to_owned(), ..outcome::read(&data.run(id), entry)? };
+    Ok((Contender::of(&results), Arc::new(outcome::conditions(&results))))
 }

@@ -31,18 +31,16 @@ pub struct Args {
 
 pub async fn execute(args: Args, stop: &CancellationToken) -> Result<()> {
     let data = args.data.open_or_create().await?;
-    let mut settings = data.db.settings().await?;
-    if settings.is_none() {
+    if data.db.settings().await?.is_none() {
         tracing::info!("waiting for `reviewbox-board serve` to start on {}", data.root.display());
     }
     let settings = loop {
-        if let Some(settings) = settings {
+        if let Some(settings) = data.db.settings().await? {
             break settings;
         }
         if stop.run_until_cancelled(sleep(POLL)).await.is_none() {
             return Ok(());
         }
-        settings = data.db.settings().await?;
     };
     let queue = Queue::open(&data, settings.lease_seconds).await?;
     tokio::spawn(caches::keep_within(settings.max_cache_bytes));

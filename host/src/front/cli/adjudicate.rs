@@ -60,10 +60,8 @@ async fn propose(args: Args) -> Result<Exit> {
     let results = opener.all(&args.runs).await?;
     let usual = if args.embedder == "lexical" { 0.45 } else { 0.65 };
     let rule = Rule { least_reviewers: args.min_reviewers.get(), least_likeness: args.min_likeness.unwrap_or(usual) };
-    let (rows, path) = (
-        sheet::write(&results, &Embedder::open(&args.embedder).await?, rule, &args.sheet).await?,
-        args.sheet.display(),
-    );
+    let rows = sheet::write(&results, &Embedder::open(&args.embedder).await?, rule, &args.sheet).await?;
+    let path = args.sheet.display();
     terminal::note(match rows {
         0 => format!(
             "no unmatched issue was raised by {}, so no sheet was written",
@@ -80,7 +78,7 @@ async fn propose(args: Args) -> Result<Exit> {
     if unfinished > 0 {
         terminal::warn(format!("left out {}", count(unfinished, "unfinished record")));
     }
-    Ok(Exit::complete_if(unfinished == 0))
+    Ok(Exit::complete_if(opener.found_whole(&results)))
 }
 
 async fn apply(decisions: &Path, dataset: &Path, out: &Path) -> Result<Exit> {
@@ -95,9 +93,7 @@ async fn apply(decisions: &Path, dataset: &Path, out: &Path) -> Result<Exit> {
         ("skipped", count(skipped, "row")),
     ];
     facts.extend((!no_longer_clean.is_empty()).then(|| ("not clean", some_of(&no_longer_clean))));
-    terminal::output(plain(
-        &facts.iter().map(|(name, value)| format!("{name:<12}{value}")).collect::<Vec<_>>().join("\n"),
-    ))?;
+    terminal::output(plain(&terminal::facts(facts)))?;
     terminal::note(format!(
         "next: run the same entries with `--dataset {} --replace`, which reuses their reviews",
         out.display()

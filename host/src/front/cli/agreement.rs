@@ -32,5 +32,5 @@ pub async fn execute(args: Args) -> Result<Exit> {
         return Err(hinted(error, "add `--dataset DIR`"));
     }
     args.output.print(&Agreement::new(&results, &args.labels, args.output.ground_truth())?)?;
-    Ok(Exit::complete_if(!opener.met_damage && results.iter().all(|entry| entry.unfinished() == 0)))
+    Ok(Exit::complete_if(opener.found_whole(&results)))
 }

@@ -57,5 +57,5 @@ pub async fn execute(args: Args) -> Result<Exit> {
     }
     args.output.print(&report)?;
     written.iter().for_each(|path| terminal::note(format!("Wrote {}", path.display())));
-    Ok(Exit::complete_if(!opener.met_damage && results.iter().all(|entry| entry.unfinished() == 0)))
+    Ok(Exit::complete_if(opener.found_whole(&results)))
 }

@@ -97,7 +97,9 @@ fn show_replays(replays: Vec<(PathBuf, Result<Vec<Replayed>>)>, as_json: bool) -
         .iter()
         .all(|(_, stages)| stages.as_ref().is_ok_and(|stages| stages.iter().all(|stage| stage.difference.is_none())));
     if as_json {
-        let records = replays.iter().map(|(file, stages)| json!({"file": file, "stages": stages.as_ref().ok(), "error": stages.as_ref().err().map(one_line)}));
+        let records = replays.iter().map(|(file, stages)| {
+            json!({"file": file, "stages": stages.as_ref().ok(), "error": stages.as_ref().err().map(one_line)})
+        });
         terminal::output_json(&json!({"records": records.collect::<Vec<_>>()}))?;
         return Ok(Exit::complete_if(same));
     }

@@ -6,8 +6,7 @@ use anyhow::Result;
 
 use crate::report::document::excerpt;
 use crate::report::notes::Note;
-use crate::report::results::{Results, without_judge};
-use crate::storage::files;
+use crate::report::results::{Results, verdict_on, without_judge};
 use crate::storage::folder::manifest::Manifest;
 use crate::storage::folder::record::{Record, Status};
 use crate::values::digest::Digest;
@@ -92,7 +91,7 @@ impl Ratings {
     pub fn add_entry(&mut self, results: &Results) -> Result<Option<Note>> {
         let mut ballots = Vec::new();
         for row in results.rows.iter().filter(|row| row.status == Status::Scored && row.strict.is_some()) {
-            let record: Record = files::read_json(&row.path)?;
+            let record = row.record()?;
             let review = self.find_review(results, &record)?;
             ballots.push(self.reviews[review].ballot(review, &record));
         }
@@ -180,8 +179,8 @@ impl Review {
     }
 
     fn ballot(&self, review: usize, record: &Record) -> Ballot {
-        let verdict = |index| record.verdicts.iter().rfind(|verdict| verdict.issue == index);
-        let labels = record.issues.iter().map(|issue| verdict(issue.index).map(|verdict| label_vote(verdict.label)));
+        let labels =
+            record.issues.iter().map(|issue| verdict_on(record, issue).map(|verdict| label_vote(verdict.label)));
         let is_caught = |id: &str| record.strict.iter().flat_map(|score| &score.pairs).any(|pair| pair.comment == id);
         Ballot {
             review,

@@ -1,6 +1,6 @@
 //! A document as LaTeX tables, which need only the `booktabs` package.
 
-use super::{Block, Column, Document, Kind, Table, excerpt};
+use super::{Block, Column, Document, Kind, Table, one_row};
 
 /// About as many characters as fit across the `article` class in the tables' type.
 const WIDTH: usize = 76;
@@ -57,7 +57,7 @@ fn tabular(columns: &[&Column]) -> String {
 /// One line that LaTeX prints as it is, with no command in it.
 fn latex(text: &str) -> String {
     let mut escaped = String::new();
-    for c in excerpt(text, usize::MAX).chars() {
+    for c in one_row(text).chars() {
         match c {
             '&' | '%' | '$' | '#' | '_' | '{' | '}' => escaped.extend(['\\', c]),
             // At the start of a row these would be arguments of the `\\` before it, and two dashes would join.

@@ -1,6 +1,6 @@
 //! A document as Markdown.
 
-use super::{Block, Column, Document, Kind, Table, excerpt};
+use super::{Block, Column, Document, Kind, Table, one_row};
 use crate::report::notes::Note;
 
 impl Document {
@@ -36,7 +36,7 @@ impl Table {
 
 /// One line that Markdown shows as it is, with no markup, link, mention or cell border.
 fn markdown(text: &str) -> String {
-    let text = excerpt(text, usize::MAX);
+    let text = one_row(text);
     let mut escaped = String::new();
     let mut before = None;
     for (index, c) in text.char_indices() {

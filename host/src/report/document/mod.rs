@@ -25,18 +25,18 @@ pub trait Printable: Serialize {
 #[derive(Default)]
 pub struct Document(Vec<Block>);
 
-pub enum Block {
+enum Block {
     Heading { title: String, detail: String },
     Table(Table),
     Notes(Vec<Note>),
 }
 
-pub struct Table {
-    pub title: String,
-    pub columns: Vec<Column>,
+struct Table {
+    title: String,
+    columns: Vec<Column>,
     /// How many of the first columns say what a row is. A table too wide for a terminal or a page is cut into
     /// several, and each begins with these.
-    pub keys: usize,
+    keys: usize,
 }
 
 pub struct Column {
@@ -116,14 +116,23 @@ fn span<'a>(columns: impl IntoIterator<Item = &'a Column>) -> usize {
     columns.into_iter().map(|column| column.width() + GAP.len()).sum()
 }
 
+/// Others' words on one line, so that they can't pass for another of ours.
+pub fn one_row(text: &str) -> String {
+    plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// The start of a text, on one line.
 pub fn excerpt(text: &str, longest: usize) -> String {
-    let line = plain(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = one_row(text);
     if line.chars().count() <= longest { line } else { line.chars().take(longest - 1).chain(['…']).collect() }
 }
 
 pub fn decimal(value: Option<f64>) -> String {
     value.map_or(NONE.to_owned(), |value| format!("{value:.3}"))
+}
+
+pub fn range(interval: Option<[f64; 2]>) -> String {
+    interval.map_or(NONE.to_owned(), |[low, high]| format!("{low:.3}–{high:.3}"))
 }
 
 pub fn whole(number: Option<impl ToString>) -> String {

@@ -17,8 +17,7 @@ use super::results::Results;
 
 /// The colours and parts that the submission service's site has too.
 pub const SHARED_STYLE: &str = include_str!("page/page.css");
-const STYLES: [&str; 3] =
-    [include_str!("page/page.css"), include_str!("page/overview.css"), include_str!("page/task.css")];
+const STYLES: [&str; 3] = [SHARED_STYLE, include_str!("page/overview.css"), include_str!("page/task.css")];
 
 /// Each comes after those that it imports.
 const MODULES: [&str; 13] = [

@@ -13,8 +13,7 @@ use crate::values::digest::Digest;
 use crate::values::review::{Comment, Issue, Verdict};
 use crate::values::score::{Protocol, Score};
 use crate::values::stats;
-use crate::values::task::Shown;
-use crate::values::task::Task;
+use crate::values::task::{Shown, Task};
 
 const LONGEST_TEXT: usize = 100_000;
 const LONGEST_REMARK: usize = 10_000;
@@ -84,8 +83,8 @@ fn read_task<'a>(attempts: &[Attempt<'a>]) -> Result<(TaskRow<'a>, TaskDetail<'a
     let mut task = None;
     let mut texts = BTreeMap::new();
     for (results, rows) in attempts {
-        for path in rows.iter().map(|row| &row.path) {
-            let record: Record = files::read_json(path)?;
+        for record in rows.iter().map(Row::record) {
+            let record = record?;
             if task.is_none() {
                 task = unless_damaged(results, results.task(&record))?.flatten();
             }
@@ -97,7 +96,6 @@ fn read_task<'a>(attempts: &[Attempt<'a>]) -> Result<(TaskRow<'a>, TaskDetail<'a
                     .push(cut(text.as_deref().unwrap_or("[This text is damaged in the run folder.]"), LONGEST_TEXT));
             }
             row.comments = record.strict.as_ref().and_then(|score| score.expected).unwrap_or(record.comments);
-            row.clean = record.task.clean;
             let text = record.stored.text.as_ref().map(|digest| texts[digest]);
             detail.records.push(Review::new(&results.name, record, text));
         }
@@ -132,7 +130,7 @@ impl<'a> TaskRow<'a> {
             difficulty: first.difficulty.as_deref(),
             language: first.language.as_deref(),
             comments: 0,
-            clean: false,
+            clean: first.clean,
             scores: attempts.iter().map(|(results, rows)| (results.name.as_str(), by_context(rows))).collect(),
         }
     }

@@ -18,7 +18,6 @@ use crate::values::identity::Identity;
 use crate::values::score::{Measure, Totals};
 
 /// All that a leaderboard needs of an entry, with the costly statistics done. It is as secret as the dataset.
-#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Contender {
     manifest: Manifest,
     summary: Summary,
@@ -50,11 +49,6 @@ pub struct Leaderboard {
 impl Contender {
     pub fn of(results: &Results) -> Self {
         Self { manifest: results.entry.manifest.clone(), summary: Summary::new(results), tasks: results.task_totals() }
-    }
-
-    pub fn rename(&mut self, name: impl Into<String>) {
-        self.summary.name = name.into();
-        self.summary.label = self.summary.name.clone();
     }
 }
 

@@ -96,7 +96,7 @@ fn entry_remarks(entry: &Summary) -> impl Iterator<Item = String> {
         let deviation = decimal(Some(spread.standard_deviation));
         format!("its repeats scored {} (standard deviation {deviation}).", scores.join(", "))
     });
-    let stages = entry.usage.iter().flat_map(|usage| [&usage.context, &usage.reviewer, &usage.judge]);
+    let stages = entry.usage.iter().flat_map(|usage| usage.all());
     let adaptations: BTreeSet<&str> = stages.flat_map(|usage| &usage.adaptations).map(String::as_str).collect();
     let adapted = (!adaptations.is_empty())
         .then(|| format!("requests were changed to suit the model: {}.", Vec::from_iter(adaptations).join("; ")));

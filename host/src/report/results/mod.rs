@@ -15,6 +15,7 @@ use crate::storage::folder::entry::{Entry, read_record};
 use crate::storage::folder::record::Record;
 use crate::storage::folder::store::Store;
 use crate::values::digest::Digest;
+use crate::values::review::{Issue, Verdict};
 use crate::values::score::{Protocol, Totals};
 use crate::values::stats;
 use crate::values::task::Task;
@@ -101,6 +102,11 @@ pub fn groups_by<'a>(rows: impl Iterator<Item = &'a Row>, by: Trait) -> Vec<&'a 
         groups.push(UNKNOWN);
     }
     groups
+}
+
+/// Of several, the last counts.
+pub fn verdict_on<'a>(record: &'a Record, issue: &Issue) -> Option<&'a Verdict> {
+    record.verdicts.iter().rfind(|verdict| verdict.issue == issue.index)
 }
 
 fn needs_store(error: anyhow::Error) -> anyhow::Error {

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use anyhow::Result;
+
 use super::truth::Truth;
 use crate::report::document::excerpt;
-use crate::storage::dataset;
 use crate::storage::folder::record::{Record, StageUsage, Status};
+use crate::storage::{dataset, files};
 use crate::values::review::{Comment, Standing};
 use crate::values::score::benchmarks::{self, Counts, Formula};
 use crate::values::score::{Miss, Protocol, Score, Totals};
@@ -19,7 +21,6 @@ pub const SEVERITIES: [&str; 3] = ["P0", "P1", "P2"];
 pub const UNKNOWN: &str = "unknown";
 
 pub struct Row {
-    /// The record's file, for those who need its texts.
     pub path: PathBuf,
     pub task: String,
     pub context: String,
@@ -104,6 +105,11 @@ impl Row {
             goes: record.goes,
             usage: record.usage,
         }
+    }
+
+    /// Reads it again, with its texts.
+    pub fn record(&self) -> Result<Record> {
+        files::read_json(&self.path)
     }
 
     pub fn score(&self, protocol: Protocol) -> Option<&Score> {

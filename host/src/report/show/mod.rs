@@ -6,9 +6,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::results::{Results, Row};
+use super::results::{Results, Row, verdict_on};
 use crate::services::source::coverage::CommentedLines;
-use crate::storage::files;
 use crate::storage::folder::record::{Record, StageUsage, Status};
 use crate::storage::folder::store::{Stage, StageId, Store};
 use crate::values::digest::Digest;
@@ -67,7 +66,7 @@ struct Answered {
 
 impl Shown {
     pub fn read(results: &Results, row: &Row) -> Result<Self> {
-        let record: Record = files::read_json(&row.path)?;
+        let record = row.record()?;
         let (task, store) = (results.task(&record)?, results.entry.store());
         let context_text = record.stored.text.as_ref().map(|digest| results.text(digest)).transpose()?;
         let stages = [
@@ -111,7 +110,7 @@ impl Work {
 impl Judged {
     fn new(issue: &Issue, record: &Record) -> Self {
         let (outcome, pair) = record.strict.as_ref().map(|score| score.outcome(issue)).unzip();
-        let verdict = record.verdicts.iter().rfind(|verdict| verdict.issue == issue.index);
+        let verdict = verdict_on(record, issue);
         Self { issue: issue.clone(), verdict: verdict.cloned(), outcome, pair: pair.flatten().cloned() }
     }
 }

@@ -4,7 +4,7 @@ use console::style;
 use serde_json::Value;
 
 use super::{Answered, Judged, Shown, Work};
-use crate::report::document::{decimal, dollars, excerpt};
+use crate::report::document::{decimal, dollars, excerpt, one_row};
 use crate::report::summary::known_cost;
 use crate::storage::folder::record::{Blame, Status};
 use crate::values::review::Standing;
@@ -78,11 +78,11 @@ impl Shown {
 
 impl Page<'_> {
     fn heading(&mut self, text: &str) {
-        self.lines.extend([String::new(), style(excerpt(text, usize::MAX)).bold().to_string()]);
+        self.lines.extend([String::new(), style(one_row(text)).bold().to_string()]);
     }
 
     fn line(&mut self, text: &str) {
-        self.lines.push(format!("  {}", excerpt(text, usize::MAX)));
+        self.lines.push(format!("  {}", one_row(text)));
     }
 
     fn quote(&mut self, text: &str) {
@@ -154,7 +154,7 @@ impl Page<'_> {
             let comment = verdict.comment.as_ref().map(|id| format!(" against {id}")).unwrap_or_default();
             let reason = verdict.reasoning.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
             let verdict = format!("{label}{comment}, actionability {}{reason}", verdict.actionability);
-            self.lines.push(format!("    {}", excerpt(&verdict, usize::MAX)));
+            self.lines.push(format!("    {}", one_row(&verdict)));
         }
     }
 

@@ -115,7 +115,7 @@ impl Summary {
         let issues = reviews().map(|row| row.issues as f64).collect::<Cluster>();
         let access = Access::of(manifest);
         let usage = total_usage(&rows);
-        let costs = [&usage.context, &usage.reviewer, &usage.judge].map(known_cost);
+        let costs = usage.all().map(known_cost);
         let interval = intervals(&results.task_totals());
         Self {
             name: results.name.clone(),
@@ -196,8 +196,7 @@ impl Summary {
 
     /// A count summed over the three stages, or 0 where it is withheld.
     pub fn used(&self, count: fn(&Usage) -> u64) -> u64 {
-        let stages = self.usage.iter().flat_map(|usage| [&usage.context, &usage.reviewer, &usage.judge]);
-        stages.map(count).fold(0, u64::saturating_add)
+        self.usage.iter().flat_map(StageUsage::all).map(count).fold(0, u64::saturating_add)
     }
 }
 

@@ -5,11 +5,11 @@ mod csv;
 mod findings;
 mod reviews;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::csv::of_report as csv;
 use super::Report;
-use super::document::{Column, Document, Kind, NONE, decimal, percent, whole};
+use super::document::{Column, Document, Kind, NONE, decimal, percent, range, whole};
 use super::leaderboard::Leaderboard;
 use super::notes::Note;
 use super::summary::{ContextSummary, Group, Summary};
@@ -98,10 +98,15 @@ impl Board<'_> {
 
     /// A column for each name that any entry has a cell for.
     fn matrix(&self, document: &mut Document, title: &str, cells: impl Fn(&Summary) -> Vec<(String, String)>) {
+        let rows: Vec<Vec<(String, String)>> = self.members.iter().map(|entry| cells(entry)).collect();
+        let by_name: Vec<BTreeMap<_, _>> = rows.iter().map(|row| row.iter().cloned().collect()).collect();
         let mut seen = BTreeSet::new();
-        let names = self.members.iter().flat_map(|entry| cells(entry)).filter(|(name, _)| seen.insert(name.clone()));
-        let cell = |entry: &Summary, name: &str| Some(cells(entry).into_iter().find(|cell| cell.0 == name)?.1);
-        self.table(document, title, names.map(|(name, _)| self.optional(&name, |entry| cell(entry, &name))));
+        let names = rows.iter().flatten().map(|(name, _)| name).filter(|name| seen.insert(*name));
+        let column = |name: &String| {
+            let cells = by_name.iter().map(|row| row.get(name).map_or(NONE, String::as_str));
+            Some(Column::new(name, Kind::Number, cells))
+        };
+        self.table(document, title, names.map(column));
     }
 
     fn names(&self) -> Column {
@@ -129,12 +134,11 @@ impl Board<'_> {
         let highest = self.members.iter().filter_map(|entry| entry.interval(by)).map(|[_, high]| high);
         let scale = (highest.fold(0.1, f64::max) * 10.0).ceil() / 10.0;
         let axis = format!("0{scale:>width$.1}", width = BAR_WIDTH - 1);
-        let interval = |[low, high]: [f64; 2]| format!("{low:.3}–{high:.3}");
         let mut columns = vec![
             self.number("Rank", |entry| whole(entry.rank)),
             self.names(),
             self.column(by.title(), Kind::Headline, |entry| decimal(entry.value(by))),
-            self.number("95% interval", |entry| entry.interval(by).map_or(NONE.to_owned(), interval)),
+            self.number("95% interval", |entry| range(entry.interval(by))),
             self.column(&axis, Kind::Picture, |entry| bar(entry, by, scale)),
         ];
         for other in [Measure::Strict, Measure::Paper].into_iter().filter(|&other| other != by) {
@@ -163,21 +167,16 @@ impl Board<'_> {
             Column::new("Entry", Kind::Text, rows.iter().map(|(entry, _)| &entry.label)),
             Column::new("Context", Kind::Text, rows.iter().map(|(_, context)| &context.group.name)),
         ];
-        columns.extend(difficulties.iter().map(|name| {
-            Column::new(name, Kind::Number, rows.iter().map(|(_, context)| self.score_of(&context.by_difficulty, name)))
-        }));
+        let score = |context: &ContextSummary, name: &str| {
+            decimal(context.by_difficulty.iter().find(|it| it.name == name).and_then(|it| it.score(self.protocol)))
+        };
+        let column = |name: &&String| Column::new(name, Kind::Number, rows.iter().map(|row| score(row.1, name)));
+        columns.extend(difficulties.iter().map(column));
         // One context and one difficulty would only repeat the leaderboard.
         if rows.len() > self.members.len() || difficulties.len() > 1 {
-            document.table(
-                format!("{} score by context and difficulty", Measure::from(self.protocol).title()),
-                2,
-                columns,
-            );
+            let title = format!("{} score by context and difficulty", Measure::from(self.protocol).title());
+            document.table(title, 2, columns);
         }
-    }
-
-    fn score_of(&self, groups: &[Group], name: &str) -> String {
-        decimal(groups.iter().find(|group| group.name == name).and_then(|group| group.score(self.protocol)))
     }
 }
 

@@ -10,8 +10,6 @@ use crate::services::plugin::metadata::Capability;
 use crate::storage::input;
 use crate::values::words::hinted;
 
-pub const FILE: &str = "reviewer.toml";
-
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
@@ -40,15 +38,18 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    pub const FILE: &str = "reviewer.toml";
+
     /// Whether `--reviewer` names a command: by its file, or by the folder that holds one.
     pub fn is_named_by(reference: &str) -> bool {
         let path = Path::new(reference);
         let is_path = reference.contains(std::path::is_separator) || reference == ".";
-        path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) || (is_path && path.join(FILE).is_file())
+        path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
+            || (is_path && path.join(Self::FILE).is_file())
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let path = if path.is_dir() { path.join(FILE) } else { path.to_owned() };
+        let path = if path.is_dir() { path.join(Self::FILE) } else { path.to_owned() };
         let text = input::read_text(&path)?;
         Self::parse(&text, fs_err::canonicalize(&path)?).with_context(|| format!("cannot use {}", path.display()))
     }

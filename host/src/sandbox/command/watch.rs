@@ -21,7 +21,7 @@ const GLANCE: Duration = Duration::from_millis(20);
 pub fn run(cell: &mut Cell, session: &Session) -> Result<Result<ExitStatus, Stopped>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let meter = &session.meter;
-    let gateway = Gateway::new(session.line.clone(), meter.clone());
+    let gateway = Gateway::new(session.line.clone());
     let mut watch = Watch { meter, own_time: Duration::ZERO, last_glance: Instant::now(), was_over_memory: false };
     let ending = runtime.block_on(async {
         let listener = cell.handles.gateway.try_clone()?;

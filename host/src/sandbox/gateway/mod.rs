@@ -30,7 +30,6 @@ use tokio::time::timeout;
 use self::conversation::{Conversation, Memory};
 use super::bindings::llm;
 use super::limits::as_usize;
-use super::meter::Meter;
 use super::{Line, abridge, tokens};
 use crate::values::json;
 
@@ -60,7 +59,6 @@ const DIALECTS: [&Dialect; 3] = [&chat::DIALECT, &responses::DIALECT, &messages:
 
 pub struct Gateway {
     line: Arc<Line>,
-    meter: Arc<Meter>,
     turns: Arc<Semaphore>,
     waiting: AtomicU64,
     replies: AtomicU64,
@@ -72,9 +70,9 @@ struct Failure(StatusCode, String);
 type Call = JoinHandle<Result<Value, Failure>>;
 
 impl Gateway {
-    pub fn new(line: Arc<Line>, meter: Arc<Meter>) -> Arc<Self> {
+    pub fn new(line: Arc<Line>) -> Arc<Self> {
         let turns = Arc::new(Semaphore::new(MOST_CALLS_AT_ONCE));
-        Arc::new(Self { line, meter, turns, waiting: 0.into(), replies: 0.into(), memory: Mutex::default() })
+        Arc::new(Self { line, turns, waiting: 0.into(), replies: 0.into(), memory: Mutex::default() })
     }
 
     pub async fn serve(self: Arc<Self>, listener: tokio::net::TcpListener) -> std::io::Result<()> {
@@ -92,7 +90,7 @@ impl Gateway {
     fn call(&self, dialect: &Dialect, asked: &Value) -> Result<Value, Failure> {
         let conversation = (dialect.read)(asked).map_err(|cause| self.reject(&cause))?;
         for what in &conversation.withheld {
-            self.meter.refuse(&format!("sent {what}, which the gateway does not pass on"));
+            self.line.meter.refuse(&format!("sent {what}, which the gateway does not pass on"));
         }
         let memory = || self.memory.lock().unwrap_or_else(PoisonError::into_inner);
         let request = conversation.into_request(&memory());
@@ -113,7 +111,7 @@ impl Gateway {
     }
 
     fn reject(&self, cause: &str) -> Failure {
-        self.meter.refuse(&format!("sent a request that the gateway rejected: {}", abridge(cause)));
+        self.line.meter.refuse(&format!("sent a request that the gateway rejected: {}", abridge(cause)));
         Failure(StatusCode::BAD_REQUEST, cause.to_owned())
     }
 }
@@ -128,14 +126,14 @@ async fn answer(State(gateway): State<Arc<Gateway>>, request: Request) -> Result
     }
 
     let turn = gateway.turns.clone().acquire_owned().await.map_err(|_| Failure::over())?;
-    let limits = &gateway.meter.limits;
+    let limits = &gateway.line.meter.limits;
     let body = axum::body::to_bytes(request.into_body(), as_usize(limits.max_call_size)).await;
     let body = body.map_err(|_| gateway.reject(&limits.breach("it is cut off or too large", "max_call_size")))?;
     if path.ends_with("/messages/count_tokens") {
         return Ok(Json(json!({"input_tokens": tokens(&String::from_utf8_lossy(&body))})).into_response());
     }
     let Some(dialect) = DIALECTS.into_iter().find(|dialect| path.ends_with(dialect.path)) else {
-        gateway.meter.refuse(&format!("called {path}, which the gateway does not serve"));
+        gateway.line.meter.refuse(&format!("called {path}, which the gateway does not serve"));
         return Err(not_served());
     };
     let asked: Value = json::parse(&body).map_err(|refusal| gateway.reject(&format!("it is {refusal}")))?;

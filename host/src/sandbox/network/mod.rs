@@ -18,6 +18,7 @@ use url::Url;
 
 pub use self::secret::Secret;
 use super::limits::as_usize;
+use crate::services::net;
 use crate::values::host::{self, Host};
 
 const MOST_REDIRECTS: usize = 5;
@@ -43,10 +44,25 @@ pub(super) struct Request {
     pub patience: Option<Duration>,
 }
 
+/// As the tape keeps it.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Response {
     pub status: u16,
     pub headers: Vec<(String, String)>,
-    pub body: Vec<u8>,
+    pub body: Body,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Body {
+    Text(String),
+    Hex(String),
+}
+
+impl From<Vec<u8>> for Body {
+    fn from(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(|error| Self::Hex(hex::encode(error.as_bytes())), Self::Text)
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,7 +83,7 @@ impl Network {
         }
         let hosts = Arc::new(hosts);
         // A proxy would resolve names where they can't be checked.
-        let builder = crate::services::net::client().no_proxy().redirect(reqwest::redirect::Policy::none());
+        let builder = net::client().no_proxy().redirect(reqwest::redirect::Policy::none());
         let client = builder.dns_resolver(CheckedResolver(hosts.clone())).build()?;
         Ok(Self { hosts, secrets, client: Some(client) })
     }
@@ -116,14 +132,12 @@ impl Network {
 
     async fn read(&self, mut response: reqwest::Response, max_bytes: u64) -> Result<Response, Failure> {
         let broken = |_| Failure::Unreachable("got a reply that broke off".to_owned());
-        let body = crate::services::net::read_body(&mut response, as_usize(max_bytes))
-            .await
-            .map_err(broken)?
-            .ok_or(Failure::TooLarge)?;
+        let body =
+            net::read_body(&mut response, as_usize(max_bytes)).await.map_err(broken)?.ok_or(Failure::TooLarge)?;
         // Redaction changes the length.
         let kept = response.headers().iter().filter(|(name, _)| *name != header::CONTENT_LENGTH);
         let headers = kept.map(|(name, value)| (name.to_string(), self.redact_text(value.as_bytes()))).collect();
-        Ok(Response { status: response.status().as_u16(), headers, body: self.redact(body) })
+        Ok(Response { status: response.status().as_u16(), headers, body: self.redact(body).into() })
     }
 
     fn failure(&self, error: &reqwest::Error, host: &Host) -> Failure {

@@ -11,7 +11,7 @@ use super::{BuildArgs, Builder, Exit};
 use crate::engine::cast::contexts::Maker;
 use crate::front::flags::dataset::SelectionArgs;
 use crate::front::terminal;
-use crate::report::document::{Column, Document, Kind, NONE, share_with_counts};
+use crate::report::document::{Column, Document, Kind, share_with_counts, whole};
 use crate::report::notes::Note;
 use crate::storage::dataset::difficulty_group;
 use crate::values::progress::Progress;
@@ -174,13 +174,14 @@ impl Report {
         let column = |head: &str, kind, cell: &dyn Fn(&ContextMeasure) -> String| {
             Column::new(head, kind, self.contexts.iter().map(cell))
         };
-        let whole = |number: Option<f64>| number.map_or(NONE.to_owned(), |number| format!("{number:.0}"));
         let names = || column("Context", Kind::Text, &|context| context.all.name.clone());
         let mut columns = vec![
             names(),
             column("Tasks", Kind::Number, &|context| context.all.tasks.to_string()),
-            column("Mean tokens", Kind::Number, &|context| whole(context.all.mean_tokens)),
-            column("Most tokens", Kind::Number, &|context| whole(context.all.max_tokens.map(|most| most as f64))),
+            column("Mean tokens", Kind::Number, &|context| {
+                whole(context.all.mean_tokens.map(|mean| format!("{mean:.0}")))
+            }),
+            column("Most tokens", Kind::Number, &|context| whole(context.all.max_tokens)),
             column("Commented lines shown", Kind::Headline, &|context| context.all.share()),
         ];
         if self.contexts.iter().any(|context| context.all.failed + context.all.unfinished > 0) {

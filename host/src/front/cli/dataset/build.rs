@@ -1,5 +1,6 @@
 //! `reviewbox dataset build`.
 
+use std::iter::once;
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,7 +10,8 @@ use crate::engine::build::ledger::{Ledger, Reason};
 use crate::engine::build::{self, Outage, bots};
 use crate::front::flags::build::BuildArgs;
 use crate::front::terminal;
-use crate::values::words::{count, hinted, plain};
+use crate::report::document::{Column, Document, Kind, whole};
+use crate::values::words::{count, hinted};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,33 +34,30 @@ pub async fn execute(args: Args) -> Result<Exit> {
     if args.json {
         terminal::output_json(&ledger)?;
     } else {
-        terminal::output(plain(&format!("{}\n\n{}", repositories(&ledger), funnel(&ledger))))?;
+        terminal::output(tables(&ledger).for_terminal())?;
     }
     advise(&ledger, &out);
     Ok(Exit::complete_if(ledger.complete && ledger.tasks > 0))
 }
 
-fn repositories(ledger: &Ledger) -> String {
-    let width =
-        ledger.repositories.iter().map(|outcome| outcome.repo.len()).fold("repository".len(), usize::max).min(200);
-    let mut lines = vec![format!("{:width$}    RQS  tasks", "repository")];
-    for outcome in &ledger.repositories {
-        let rqs = outcome.rqs.map_or("-".to_owned(), |rqs| format!("{rqs:.1}"));
-        let dropped = outcome.dropped.as_ref().map(|dropped| format!("  {dropped}")).unwrap_or_default();
-        lines.push(format!("{:width$}  {rqs:>5}  {:>5}{dropped}", outcome.repo, outcome.tasks()));
-    }
-    lines.join("\n")
-}
-
-fn funnel(ledger: &Ledger) -> String {
-    let line = |filter: &str, dropped: &str, left: &str| format!("{filter:32}{dropped:>8}{left:>7}");
-    let mut left = ledger.tasks + ledger.funnel.values().sum::<usize>();
-    let mut lines = vec![line("pull requests", "dropped", "left"), line("closed", "", &left.to_string())];
-    for (reason, dropped) in &ledger.funnel {
-        left -= dropped;
-        lines.push(line(reason.describe(), &dropped.to_string(), &left.to_string()));
-    }
-    lines.join("\n")
+fn tables(ledger: &Ledger) -> Document {
+    let (repositories, funnel) = (&ledger.repositories, &ledger.funnel);
+    let mut document = Document::default();
+    let columns = vec![
+        Column::new("Repository", Kind::Text, repositories.iter().map(|it| &it.repo)),
+        Column::new("RQS", Kind::Number, repositories.iter().map(|it| whole(it.rqs.map(|rqs| format!("{rqs:.1}"))))),
+        Column::new("Tasks", Kind::Headline, repositories.iter().map(|it| it.tasks().to_string())),
+        Column::new("Dropped", Kind::Text, repositories.iter().map(|it| whole(it.dropped.as_ref()))),
+    ];
+    document.table("", 3, columns);
+    let left_after = |filters: usize| ledger.tasks + funnel.values().skip(filters).sum::<usize>();
+    let columns = vec![
+        Column::new("Pull requests", Kind::Text, once("closed").chain(funnel.keys().map(|reason| reason.describe()))),
+        Column::new("Dropped", Kind::Number, once(String::new()).chain(funnel.values().map(usize::to_string))),
+        Column::new("Left", Kind::Number, (0..=funnel.len()).map(|filters| left_after(filters).to_string())),
+    ];
+    document.table("", 1, columns);
+    document
 }
 
 fn advise(ledger: &Ledger, out: &Path) {

@@ -77,6 +77,6 @@ fn describe(report: &Report) -> String {
         ("splits", tally(&counts.splits)),
         ("problems", format!("{}, {}", count(report.errors, "error"), count(report.warnings, "warning"))),
     ];
-    lines.extend(facts.map(|(name, value)| format!("{name:<12}{value}")));
+    lines.push(terminal::facts(facts));
     lines.join("\n")
 }

@@ -86,7 +86,7 @@ fn describe(record: &Record) -> String {
         ),
         ("reviews", record.reviews.len().to_string()),
     ];
-    facts.map(|(name, value)| format!("{name:<12}{value}")).join("\n")
+    terminal::facts(facts)
 }
 
 fn advise(record: &Record, out: &Path) {

@@ -12,6 +12,7 @@ use crate::front::flags::grants::GrantArgs;
 use crate::front::flags::limits::LimitArgs;
 use crate::front::flags::models::ModelArgs;
 use crate::front::terminal;
+use crate::report::document::one_row;
 use crate::sandbox::limits::Limits;
 use crate::services::plugin::{Plugin, Role};
 
@@ -71,7 +72,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
         terminal::output(format_args!("\n{trial}"))?;
     }
     if trial.as_ref().is_some_and(|trial| trial.passed) {
-        terminal::note(format!("\n{}", super::facts::one_row(&next)));
+        terminal::note(format!("\n{}", one_row(&next)));
     }
     Ok(Exit::complete_if(trial.is_none_or(|trial| trial.passed)))
 }

@@ -11,14 +11,16 @@ use anyhow::Result;
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
-use super::facts::one_row;
+use super::trial::{issue_row, label};
 use crate::engine::Engine;
 use crate::engine::run::{Event, RunSpec};
 use crate::front::flags::run::RunArgs;
 use crate::front::process::Exit;
 use crate::front::{signals, terminal};
+use crate::report::document::one_row;
+use crate::report::results::verdict_on;
 use crate::services::plugin::project::{Built, NEEDS_WHOLE_BUILD, Project};
-use crate::storage::folder::record::{Record, Status};
+use crate::storage::folder::record::Record;
 use crate::values::review::Issue;
 use crate::values::stats;
 use crate::values::words::count;
@@ -83,17 +85,15 @@ async fn build_and_score(
     cancel: &CancellationToken,
 ) -> Result<Records> {
     let records = score(engine, block_in_place(|| project.build(false))?, spec.clone(), cancel).await?;
-    if records.values().any(|record| cause(record).is_some_and(|cause| cause.contains(NEEDS_WHOLE_BUILD))) {
+    if records.values().any(|record| record.status.cause().is_some_and(|cause| cause.contains(NEEDS_WHOLE_BUILD))) {
         return score(engine, block_in_place(|| project.build(true))?, spec.clone(), cancel).await;
     }
     Ok(records)
 }
 
 async fn score(engine: &Engine, built: Built, mut spec: RunSpec, cancel: &CancellationToken) -> Result<Records> {
-    let cast = &mut spec.cast;
-    [&mut cast.reviewers, &mut cast.judges, &mut cast.contexts][built.role as usize]
-        .push(built.path.to_string_lossy().into());
-    cast.grants.set.extend(built.setting);
+    spec.cast.add(built.role, built.path.to_string_lossy().into());
+    spec.cast.grants.set.extend(built.setting);
     let records = Mutex::new(Records::new());
     let keep = |event: Event| {
         if let Event::Record { entry, record } = event {
@@ -106,10 +106,6 @@ async fn score(engine: &Engine, built: Built, mut spec: RunSpec, cancel: &Cancel
     // An unfinished record's cause is shown with the record.
     finished.problems.iter().filter(|_| records.values().all(Record::is_finished)).for_each(terminal::error);
     Ok(records)
-}
-
-fn cause(record: &Record) -> Option<&str> {
-    if let Status::Failed { cause, .. } | Status::Unfinished { cause } = &record.status { Some(cause) } else { None }
 }
 
 fn describe(number: usize, records: &Records, last: Option<&Records>) -> Result<String> {
@@ -125,7 +121,7 @@ fn describe(number: usize, records: &Records, last: Option<&Records>) -> Result<
         let before = last.and_then(|last| last.get(key));
         let name = if has_several { format!("{task} ({entry}, {context})") } else { task.clone() };
         write!(text, "\n  {}  {}", one_row(&name), change(strict(record), before.and_then(strict)))?;
-        cause(record).map_or(Ok(()), |cause| write!(text, "\n    ! {}", one_row(cause)))?;
+        record.status.cause().map_or(Ok(()), |cause| write!(text, "\n    ! {}", one_row(cause)))?;
         let (now, before) = (lines(record), before.map(lines).unwrap_or_default());
         before.difference(&now).try_for_each(|line| write!(text, "\n    - {line}"))?;
         now.difference(&before).try_for_each(|line| write!(text, "\n    + {line}"))?;
@@ -136,11 +132,8 @@ fn describe(number: usize, records: &Records, last: Option<&Records>) -> Result<
 /// Each issue with its label.
 fn lines(record: &Record) -> BTreeSet<String> {
     let line = |issue: &Issue| {
-        let label =
-            record.verdicts.iter().find(|verdict| verdict.issue == issue.index).map(|it| format!("[{:?}] ", it.label));
-        let number = issue.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let place = issue.file.as_ref().map(|file| format!("{file}{number}: ")).unwrap_or_default();
-        one_row(&format!("{}{place}{}", label.unwrap_or_default().to_lowercase(), issue.body))
+        let label = verdict_on(record, issue).map(|verdict| format!("[{}] ", label(verdict)));
+        label.unwrap_or_default() + &issue_row(issue)
     };
     record.issues.iter().map(line).collect()
 }

@@ -6,10 +6,10 @@ use std::fmt;
 use indicatif::HumanBytes;
 use serde::Serialize;
 
+use crate::report::document::{Column, Document, Kind, one_row};
 use crate::services::plugin::metadata::Capability;
 use crate::services::plugin::{Plugin, Role};
 use crate::values::digest::Digest;
-use crate::values::words::plain;
 
 const CAPABILITIES: [(Capability, &str); 4] = [
     (Capability::Llm, "llm"),
@@ -80,17 +80,14 @@ impl fmt::Display for Facts {
 }
 
 pub fn table(plugins: &[Facts]) -> String {
-    let row = |facts: &Facts| {
-        [facts.role.to_string(), facts.name.clone(), facts.capabilities.join(", "), facts.description.clone()]
-    };
-    let head = ["Role", "Name", "Asks for", "Description"].map(String::from);
-    let rows: Vec<[String; 4]> = [head].into_iter().chain(plugins.iter().map(row)).collect();
-    let [role, name, asks] = [0, 1, 2].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    let lines = rows.iter().map(|[a, b, c, description]| format!("{a:role$}  {b:name$}  {c:asks$}  {description}"));
-    lines.collect::<Vec<_>>().join("\n")
-}
-
-/// A plugin's words on one line, so that they can't pass for another of ours.
-pub fn one_row(text: &str) -> String {
-    plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    let column = |head, cell: fn(&Facts) -> String| Column::new(head, Kind::Text, plugins.iter().map(cell));
+    let columns = vec![
+        column("Role", |facts| facts.role.to_string()),
+        column("Name", |facts| facts.name.clone()),
+        column("Asks for", |facts| facts.capabilities.join(", ")),
+        column("Description", |facts| facts.description.clone()),
+    ];
+    let mut document = Document::default();
+    document.table("", 3, columns);
+    document.for_terminal()
 }

@@ -7,11 +7,11 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 use tokio::task::block_in_place;
 
-use super::facts::one_row;
 use crate::engine::Engine;
 use crate::engine::cast::CastSpec;
 use crate::engine::cast::contexts::{Context, Maker};
 use crate::engine::pipeline::{Pipeline, Subject, Trail};
+use crate::report::document::one_row;
 use crate::sandbox::tape::Payer;
 use crate::sandbox::{Guest, Outcome, tokens};
 use crate::services::catalog;
@@ -48,7 +48,7 @@ impl Trial {
         let (engine, sample) = (Engine::new()?, catalog::open(&<_>::default()).await?);
         let id = task.or(sample.tasks().first().map(|task| &*task.id)).context("the sample dataset has no task")?;
         let subject = Subject::load(&sample, id, &<_>::default())?;
-        [&mut spec.reviewers, &mut spec.judges, &mut spec.contexts][role as usize].push(reference.to_owned());
+        spec.add(role, reference.to_owned());
         let cast = engine.solo(&spec).await.context("cannot start the trial")?;
         // What `run` shows a reviewer on the sample by default. The plugin's limits are not for it.
         let usual = engine.solo(&CastSpec { contexts: vec!["diff".into()], ..CastSpec::default() }).await?.contexts;
@@ -146,9 +146,7 @@ impl Trial {
             write!(f, "\n  {} with {budget}", count(*tokens, "token"))?;
         }
         for (position, issue) in self.issues.iter().enumerate() {
-            let line = issue.line.map(|line| format!(":{line}")).unwrap_or_default();
-            let place = issue.file.as_ref().map(|file| format!("{file}{line}: ")).unwrap_or_default();
-            write!(f, "\n  {}", one_row(&format!("{place}{}", issue.body)))?;
+            write!(f, "\n  {}", issue_row(issue))?;
             self.verdicts.get(position).map_or(Ok(()), |verdict| write!(f, "\n    {}", describe(verdict)))?;
         }
         // A failure's cause has these already.
@@ -156,12 +154,21 @@ impl Trial {
     }
 }
 
-fn describe(verdict: &Verdict) -> String {
-    let label = match verdict.label {
+pub fn issue_row(issue: &Issue) -> String {
+    let line = issue.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let place = issue.file.as_ref().map(|file| format!("{file}{line}: ")).unwrap_or_default();
+    one_row(&format!("{place}{}", issue.body))
+}
+
+pub fn label(verdict: &Verdict) -> &'static str {
+    match verdict.label {
         Label::Confirmed => "confirmed",
         Label::Plausible => "plausible",
         Label::Fabricated => "fabricated",
-    };
+    }
+}
+
+fn describe(verdict: &Verdict) -> String {
     let reasoning = verdict.reasoning.as_ref().map(|reasoning| format!(": {reasoning}")).unwrap_or_default();
-    one_row(&format!("{label}, actionability {}{reasoning}", verdict.actionability))
+    one_row(&format!("{}, actionability {}{reasoning}", label(verdict), verdict.actionability))
 }

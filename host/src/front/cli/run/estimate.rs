@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use comfy_table::{CellAlignment, Table, presets};
-
-use crate::engine::run::estimate::{Estimate, REPLY};
+use crate::engine::run::estimate::{Estimate, Load, REPLY};
+use crate::report::document::{Column, Document, Kind, dollars};
 use crate::values::words::{count, plain};
 
 impl fmt::Display for Estimate {
@@ -16,32 +15,18 @@ impl fmt::Display for Estimate {
         if self.models.is_empty() {
             return write!(f, "This run calls no model, and costs nothing.");
         }
-        let dollars = |cost: Option<f64>| {
-            cost.map_or("no price".to_owned(), |cost| format!("${cost:.*}", if cost < 1.0 { 4 } else { 2 }))
-        };
-        let mut table = Table::new();
-        table.load_preset(presets::NOTHING).set_header([
-            "Role",
-            "Model",
-            "Calls left",
-            "Tokens in",
-            "Tokens out",
-            "Cost",
-        ]);
-        for load in &self.models {
-            let [calls, input, output] =
-                [load.calls, load.input_tokens, load.output_tokens].map(|number| number.to_string());
-            table.add_row([
-                plain(&format!("{} {}", load.role, load.plugin)),
-                plain(&load.model),
-                calls,
-                input,
-                output,
-                dollars(load.cost_usd),
-            ]);
-        }
-        table.column_iter_mut().skip(2).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-        writeln!(f, "{}\n", table.trim_fmt())?;
+        let column = |head, kind, cell: fn(&Load) -> String| Column::new(head, kind, self.models.iter().map(cell));
+        let columns = vec![
+            column("Role", Kind::Text, |load| format!("{} {}", load.role, load.plugin)),
+            column("Model", Kind::Text, |load| load.model.clone()),
+            column("Calls left", Kind::Number, |load| load.calls.to_string()),
+            column("Tokens in", Kind::Number, |load| load.input_tokens.to_string()),
+            column("Tokens out", Kind::Number, |load| load.output_tokens.to_string()),
+            column("Cost", Kind::Headline, |load| dollars(load.cost_usd)),
+        ];
+        let mut document = Document::default();
+        document.table("", 2, columns);
+        writeln!(f, "{}\n", document.for_terminal())?;
         match self.cost_usd {
             Some(_) => write!(f, "Estimated cost: {}", dollars(self.cost_usd))?,
             None => write!(f, "For an estimated cost, give each model's price with `--price ID=IN,OUT`")?,

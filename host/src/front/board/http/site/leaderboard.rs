@@ -10,7 +10,7 @@ use crate::front::board::http::{App, Reply, Visitor};
 use crate::front::board::refusal::no_such_submission;
 use crate::front::board::standings::{Listed, Season, Snapshot};
 use crate::front::board::views::timestamp;
-use crate::report::document::{NONE, decimal, dollars, percent};
+use crate::report::document::{NONE, decimal, dollars, percent, range, whole};
 use crate::values::words::count;
 
 const HEADS: [&str; 8] =
@@ -54,13 +54,13 @@ fn ranking(leaderboard: &Value, snapshot: &Snapshot) -> Markup {
         @for Listed { submission, summary, .. } in &members {
             @let rank = summary["rank"].as_u64();
             tr {
-                td.rank { @if sharing[&rank] > 1 { "=" } (rank.map_or(NONE.to_owned(), |rank| rank.to_string())) }
+                td.rank { @if sharing[&rank] > 1 { "=" } (whole(rank)) }
                 th.name scope="row" {
                     a href={ "/entries/" (submission.id) } { bdi { (submission.name) } }
                     small { @if submission.team == BASELINES { span.badge { "baseline" } } @else { bdi { (submission.team) } } }
                 }
                 td.number.headline { (decimal(summary["strict"]["overall_score"].as_f64())) }
-                td.number.quiet { (bar(summary, scale)) (interval_text(summary)) }
+                td.number.quiet { (bar(summary, scale)) (range(interval(summary))) }
                 td.number { (decimal(summary["paper"]["overall_score"].as_f64())) }
                 td.number { (percent(summary["strict"]["detection_rate"].as_f64())) }
                 @if shows_fabrication { td.number { (percent(summary["strict"]["fabrication_rate"].as_f64())) } }
@@ -125,7 +125,7 @@ pub fn scores(summary: &Value) -> Markup {
     let rank = summary["rank"].as_u64().map(|rank| ("Rank", rank.to_string()));
     facts(rank.into_iter().chain([
         ("Strict", decimal(strict["overall_score"].as_f64())),
-        ("95% interval", interval_text(summary)),
+        ("95% interval", range(interval(summary))),
         ("Paper", decimal(summary["paper"]["overall_score"].as_f64())),
         ("Detected", percent(strict["detection_rate"].as_f64())),
         ("Cost a review", cost(summary)),
@@ -135,10 +135,6 @@ pub fn scores(summary: &Value) -> Markup {
 fn interval(summary: &Value) -> Option<[f64; 2]> {
     let ends = &summary["strict"]["interval"];
     Some([ends[0].as_f64()?, ends[1].as_f64()?])
-}
-
-fn interval_text(summary: &Value) -> String {
-    interval(summary).map_or(NONE.to_owned(), |[low, high]| format!("{low:.3}–{high:.3}"))
 }
 
 /// The hidden report has rounded it already.
