@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::harness::{Board, asking, fixed, text};
+use crate::harness::{Board, asking, fixed, text, until};
 use crate::support::guest;
 use crate::support::server::{Response, Server};
 
@@ -126,4 +126,29 @@ fn a_reference_needs_a_digest_and_an_allowed_registry() {
     let reference = format!("oci://{host}/entries/lint@{pin}");
     let submission = board.submit_command(&site, &token, &format!("{reference} --wait --json")).exits(0).json();
     assert_eq!([&submission["name"], &submission["source"], &submission["state"]], ["lint", &reference, "scored"]);
+}
+
+#[test]
+fn an_upload_is_pruned_once_all_who_sent_it_have_withdrawn() {
+    let board = Board::new();
+    let (acme, rival, site) = (board.team("acme"), board.team("rival"), board.serve("--workers 0 --allow-commands"));
+    board.scratch.write("tool/reviewer.toml", r#"command = ["true"]"#);
+    let command = board.submit_command(&site, &acme, "tool/reviewer.toml --json").exits(0).json();
+    let [shared, own] = [0, 1].map(|number| site.upload(&acme, "a", &fixed(number)).is(201).json());
+    site.submit(&rival, "r", &fixed(0));
+    for submission in [&command, &shared, &own] {
+        site.api(Method::DELETE, &acme, &format!("submissions/{}", text(&submission["id"]))).is(200);
+    }
+    drop(site);
+    board.scratch.write("data/components/.partial-killed/reviewer.toml", "");
+    board.scratch.write("data/components/unknown.wasm", "");
+    let is_kept = |name: &str| board.scratch.path(&format!("data/components/{name}")).exists();
+    let [shared, own] = [shared, own].map(|submission| text(&submission["digest"]) + ".wasm");
+    let unneeded = [own.as_str(), &text(&command["digest"]), ".partial-killed"];
+    assert!(unneeded.into_iter().all(is_kept));
+
+    let site = board.serve("");
+    until("they are pruned", || (!unneeded.into_iter().any(is_kept)).then_some(()));
+    assert!(is_kept(&shared) && is_kept("unknown.wasm"));
+    site.scored(&acme, &site.submit(&acme, "a", &fixed(1)));
 }

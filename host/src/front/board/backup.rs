@@ -14,6 +14,7 @@ use walkdir::WalkDir;
 
 use super::data::{COMPONENTS, Data, POSTGRES_MARK, RUNS, SQLITE_FILE};
 use super::db::Location;
+use super::uploads;
 use crate::storage::files;
 
 const POSTGRES_DUMP: &str = "board.dump";
@@ -26,6 +27,7 @@ pub async fn write(data: &Data, out: &Path) -> Result<()> {
     fs_err::create_dir_all(parent)?;
     // Only a whole backup gets the name.
     let copy = tempfile::Builder::new().prefix(files::PARTIAL_PREFIX).tempdir_in(parent)?;
+    let _kept = uploads::hold(data).await?;
     match &data.location {
         Location::Sqlite(_) => {
             data.db.copy_sqlite_to(copy.path().join(SQLITE_FILE).to_str().context("that path is not UTF-8")?).await?;

@@ -12,12 +12,12 @@ use futures_util::{Stream, StreamExt};
 use http::StatusCode;
 use tokio::sync::{Mutex, Semaphore};
 
-use super::archive;
 use super::db::submissions::{Arrival, Submission};
 use super::db::teams::Team;
 use super::refusal::{checked_name, refuse};
 use super::service::Service;
 use super::settings::Settings;
+use super::{archive, uploads};
 use crate::sandbox::{Machine, Sandbox};
 use crate::services::plugin::metadata::Capability;
 use crate::services::plugin::oci::{self, Reference};
@@ -69,6 +69,7 @@ impl Service {
         if let Some(known) = db.known_or_room(team, &digest, quotas).await? {
             return Ok((known, false));
         }
+        let _kept = uploads::hold(&self.data).await?;
         if archive::is_archive(&bytes) {
             self.keep_command(bytes, &digest).await?;
         } else {

@@ -20,6 +20,7 @@ mod serve;
 mod service;
 mod settings;
 mod standings;
+mod uploads;
 mod views;
 mod worker;
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use axum::serve::ListenerExt;
 use chrono::{DateTime, Utc};
 use tokio::net::TcpListener;
@@ -21,7 +21,7 @@ use super::refusal::checked_name;
 use super::service::Service;
 use super::settings::{Entrant, Open, Quotas, Settings};
 use super::standings::Standings;
-use super::{caches, worker};
+use super::{caches, uploads, worker};
 use crate::engine::Engine;
 use crate::engine::run::RunSpec;
 use crate::front::flags::run::{RunArgs, parse_dollars};
@@ -134,6 +134,7 @@ pub async fn execute(args: Args, stop: &CancellationToken) -> Result<()> {
     };
     let queue = ready?;
     tokio::spawn(caches::keep_within(settings.max_cache_bytes));
+    tokio::spawn(uploads::keep_pruned(data.clone()));
 
     let service = Service {
         data: data.clone(),
@@ -171,7 +172,7 @@ fn refuse_unfit_flags(settings: &Settings) -> Result<()> {
         ("--retry-failed", run.retry_failed),
     ];
     if let Some((flag, _)) = unfit.iter().find(|(_, is_given)| *is_given) {
-        return Err(anyhow!("a board takes no {flag}"));
+        bail!("a board takes no {flag}");
     }
     ensure!(run.cast.judges.len() <= 1, "a board has one judge");
     ensure!(run.cast.models.model.len() <= 1, "a board gives reviewers one model");
@@ -187,6 +188,7 @@ fn refuse_unfit_flags(settings: &Settings) -> Result<()> {
 
 /// Stores the settings and the baselines once they are known to work.
 async fn prepare(data: &Data, engine: &Engine, settings: &Settings, baselines: &[String]) -> Result<Queue> {
+    let _kept = uploads::hold(data).await?;
     let keep = async |reference: &str| {
         let plugin = Plugin::find(reference, Some(Role::Reviewer), settings.max_upload_bytes()).await?;
         let digest = plugin.digest.to_string();

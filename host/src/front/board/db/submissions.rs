@@ -1,5 +1,7 @@
 //! Submissions, and what teams and the operator do with them.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use http::StatusCode;
 use serde::{Deserialize, Serialize};
@@ -8,8 +10,7 @@ use utoipa::ToSchema;
 
 use super::{Actor, Change, Database, now, random_hex};
 use crate::front::board::outcome::Outcome;
-use crate::front::board::refusal::no_such_submission;
-use crate::front::board::refusal::refuse;
+use crate::front::board::refusal::{no_such_submission, refuse};
 
 /// The baselines' team, whose name no other can have.
 pub const BASELINES: &str = "";
@@ -113,6 +114,13 @@ impl Database {
     /// The oldest first.
     pub async fn submissions(&self) -> Result<Vec<Submission>> {
         Ok(query_as("SELECT * FROM submissions ORDER BY number").fetch_all(&self.pool).await?)
+    }
+
+    /// Of the uploads that no other submission has.
+    pub async fn withdrawn_digests(&self) -> Result<HashSet<String>> {
+        let find = "SELECT digest FROM submissions WHERE state = 'withdrawn'
+                    EXCEPT SELECT digest FROM submissions WHERE state <> 'withdrawn'";
+        Ok(query_scalar::<_, String>(find).fetch_all(&self.pool).await?.into_iter().collect())
     }
 
     pub async fn outcome(&self, id: &str) -> Result<Option<Outcome>> {
