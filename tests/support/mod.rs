@@ -3,6 +3,7 @@
 
 pub mod guest;
 pub mod provider;
+pub mod released;
 pub mod server;
 pub mod written;
 
