@@ -33,8 +33,7 @@ pub struct Model {
 
 impl Model {
     pub async fn from_hub() -> Result<Self> {
-        let files = FILES.map(|(path, size, oid)| RemoteFile { path: path.into(), size, oid: oid.into() });
-        let download = async { Repo::model(REPO, COMMIT)?.download(&files).await };
+        let download = async { Repo::model(REPO, COMMIT)?.download(&remote_files()).await };
         let folder = download.await.with_context(|| format!("cannot get the embedding model {NAME}"))?;
         let digest = Digest::try_from(WEIGHTS_DIGEST.to_owned()).expect("the constant is a digest");
         Ok(Self { folder, identity: Identity { name: NAME.into(), digest } })
@@ -66,6 +65,10 @@ impl Model {
         })?;
         Ok(move |texts: &[&str]| encoder.encode(texts))
     }
+}
+
+fn remote_files() -> [RemoteFile; 3] {
+    FILES.map(|(path, size, oid)| RemoteFile { path: path.into(), size, oid: oid.into() })
 }
 
 /// A large file's digest, worked out again only when its size or times change.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::{COMMIT, FILES, Model, NAME, REPO};
-use crate::services::hub::{RemoteFile, Repo};
+use super::{COMMIT, Model, NAME, REPO, remote_files};
+use crate::services::hub::Repo;
 use crate::values::words::hinted;
 
 pub enum DefaultModel {
@@ -19,7 +19,7 @@ impl DefaultModel {
     /// A run goes by the files' sizes. This also reads the weights.
     pub async fn find() -> Result<Self> {
         let folder = Repo::model(REPO, COMMIT)?.snapshot();
-        let files = FILES.map(|(path, size, oid)| RemoteFile { path: path.into(), size, oid: oid.into() });
+        let files = remote_files();
         let lacking = files.iter().filter(|file| !file.is_at(&folder.join(&file.path))).map(|file| file.size).sum();
         if lacking > 0 {
             return Ok(Self::Lacks(lacking));
