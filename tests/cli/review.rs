@@ -4,7 +4,7 @@ mod formats;
 mod gate;
 
 use std::fs::File;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -49,11 +49,7 @@ fn it_reads_a_file_or_standard_input_however_it_was_saved() {
 #[test]
 fn it_reads_git_ranges_and_their_sources() {
     let scratch = Scratch::new();
-    let git = |arguments: &str| {
-        let mut git = Command::new("git");
-        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.test", "-c", "commit.gpgsign=false"]);
-        Output::of(git.args(arguments.split(' ')).current_dir(scratch.path(""))).exits(0)
-    };
+    let git = |arguments: &str| scratch.git("", arguments);
     let commit = |file: &str, text: &str| {
         scratch.write(file, text);
         git("add .");

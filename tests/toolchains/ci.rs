@@ -10,29 +10,21 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::support::provider::Provider;
-use crate::support::{Output, Scratch, repository};
+use crate::support::{Scratch, repository};
 
 fn yaml(path: &str) -> Value {
     serde_saphyr::from_str(&std::fs::read_to_string(repository(path)).unwrap()).unwrap()
 }
 
-/// Returns what it prints.
-fn git(folder: &Path, arguments: &str) -> String {
-    let mut git = Command::new("git");
-    git.args(["-c", "user.name=Test", "-c", "user.email=test@example.test", "-c", "commit.gpgsign=false"]);
-    Output::of(git.args(arguments.split(' ')).current_dir(folder)).exits(0).stdout.trim().to_owned()
-}
-
 /// Commits these files to the repository `origin`, and returns the commit's id.
 fn commit(scratch: &Scratch, files: &[(&str, &str)]) -> String {
     files.iter().for_each(|(name, text)| scratch.write(&format!("origin/{name}"), text));
-    let origin = scratch.path("origin");
-    if !origin.join(".git").exists() {
-        git(&origin, "init -b main");
+    if !scratch.path("origin/.git").exists() {
+        scratch.git("origin", "init -b main");
     }
-    git(&origin, "add .");
-    git(&origin, "commit -m change");
-    git(&origin, "rev-parse HEAD")
+    scratch.git("origin", "add .");
+    scratch.git("origin", "commit -m change");
+    scratch.git("origin", "rev-parse HEAD").trim().to_owned()
 }
 
 /// A step's script, with the model's variables. The scratch folder's `bin` and the built `reviewbox` are on its PATH.

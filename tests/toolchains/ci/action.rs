@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{commit, git, step, yaml};
+use super::{commit, step, yaml};
 use crate::support::provider::Provider;
 use crate::support::{Output, Scratch, repository};
 
@@ -29,24 +29,23 @@ with zipfile.ZipFile(f"wheels/reviewbox-{version}-py3-none-any.whl", "w") as whe
 /// merge into a main that has moved on.
 fn pull_request() -> Scratch {
     let scratch = Scratch::new();
-    let (origin, work) = (scratch.path("origin"), scratch.path("work"));
     let rest = "\n".repeat(20);
     commit(&scratch, &[("app.py", &format!("import os\n{rest}"))]);
-    git(&origin, "switch -c topic");
+    scratch.git("origin", "switch -c topic");
     commit(&scratch, &[("app.py", &format!("import os\nanswer = eval(os.environ['Q'])\n{rest}"))]);
     // Files of the change that the action must neither run nor obey.
     let (shadow, as_binary) = ("open('ran', 'w')\n", (".gitattributes", "app.py -diff\n"));
     let head = commit(&scratch, &[("pip.py", shadow), ("venv.py", shadow), ("json.py", shadow), as_binary]);
-    git(&origin, "switch main");
+    scratch.git("origin", "switch main");
     let base = commit(&scratch, &[("later.py", "done_on_main = True\n")]);
-    git(&origin, "switch --detach");
-    git(&origin, "merge topic -m merge");
-    git(&origin, "update-ref refs/pull/1/merge HEAD");
+    scratch.git("origin", "switch --detach");
+    scratch.git("origin", "merge topic -m merge");
+    scratch.git("origin", "update-ref refs/pull/1/merge HEAD");
 
-    git(&scratch.path(""), "init work");
-    git(&work, &format!("remote add origin file://{}", origin.display()));
-    git(&work, "fetch --no-tags --depth=1 origin refs/pull/1/merge");
-    git(&work, "checkout --detach FETCH_HEAD");
+    scratch.git("", "init work");
+    scratch.git("work", &format!("remote add origin file://{}", scratch.path("origin").display()));
+    scratch.git("work", "fetch --no-tags --depth=1 origin refs/pull/1/merge");
+    scratch.git("work", "checkout --detach FETCH_HEAD");
     let about = json!({"title": TITLE, "body": "Évalue.\n::error::x", "base": {"sha": base}, "head": {"sha": head}});
     scratch.write("event.json", json!({"pull_request": about}).to_string());
 
@@ -98,7 +97,7 @@ fn the_example_annotates_and_sums_up_from_one_call_and_its_gate_passes_or_fails(
         let [call] = provider.calls().try_into().unwrap();
         assert!(call.prompt().contains("eval(") && !call.prompt().contains("done_on_main"));
         // Once the history is there, no credentials are needed.
-        git(&scratch.path("work"), "remote set-url origin ../gone");
+        scratch.git("work", "remote set-url origin ../gone");
     }
     assert!(!scratch.path("work/ran").exists());
 }
@@ -144,7 +143,7 @@ fn a_change_that_was_not_reviewed_fails_the_step_with_the_cause() {
     let (scratch, provider) = (pull_request(), Provider::scripted(|call| call.error(401, "invalid_api_key", "No.")));
     let run = |with: Value| Output::of(&mut action(&scratch, &provider, &with));
     run(json!({"args": "--set 'a"})).exits(1).prints("Cannot split the input `args`");
-    git(&scratch.path("work"), "remote set-url origin ../gone");
+    scratch.git("work", "remote set-url origin ../gone");
     run(json!({})).exits(1).prints("fetch-depth: 0");
 
     scratch.write("event.json", "{}");
