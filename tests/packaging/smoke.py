@@ -176,7 +176,8 @@ def main() -> None:
     parser.add_argument("release", type=Path, help="the folder that release/make.py wrote")
     parser.add_argument("--within", type=float, default="inf", metavar="SECONDS", help="fail on a slower sample")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
+    # Windows may still hold a file of a process that has just ended.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         check_all(arguments.release.resolve(), Path(scratch), arguments.within)
 
 
