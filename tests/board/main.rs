@@ -4,6 +4,7 @@
 mod support;
 
 mod accounts;
+mod compatibility;
 mod harness;
 mod kills;
 mod operations;

@@ -4,43 +4,44 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::support::Scratch;
 use crate::support::provider::Provider;
-use crate::support::{Scratch, repository};
+use crate::support::released::{self, RUN};
 
-const COMMON: &str = "run --dataset dataset --embedder lexical --judge similarity.wasm --json";
-const AGENT: &str =
-    "--reviewer agent.wasm --model openai/m --price openai/m=1,2 --allow source --context A related.wasm@1500";
+const AGENT: &str = "--reviewer agent.wasm --allow source --context A related.wasm@1500";
 const ENTRY: &str = "run/agent+openai_m__judge_similarity";
 
-/// A scratch copy of each version's fixtures.
 fn versions() -> Vec<Scratch> {
-    let folders = fs::read_dir(repository("tests/fixtures")).unwrap().map(|child| child.unwrap().path());
-    let copies: Vec<Scratch> =
-        folders.filter(|path| path.join("run").is_dir()).map(|path| Scratch::copy_of(&path)).collect();
-    assert!(!copies.is_empty());
-    copies
+    released::with("run")
 }
 
 fn counts(entry: &Value) -> Value {
     json!([entry["records"], entry["failed"], entry["unfinished"]])
 }
 
+fn agents_counts(summary: &Value) -> Value {
+    let mut entries = summary["entries"].as_array().unwrap().iter();
+    counts(entries.find(|entry| entry["name"].as_str().unwrap().starts_with("agent")).unwrap())
+}
+
 #[test]
 fn old_plugins_run() {
     for scratch in versions() {
-        let summary = Provider::start().run(&scratch, &format!("{COMMON} {AGENT} --out fresh")).exits(0).json();
-        assert_eq!(counts(&summary["entries"][0]), json!([4, 0, 0]));
+        let summary = Provider::start().run(&scratch, &format!("{RUN} {AGENT} --out fresh")).exits(0).json();
+        assert_eq!(agents_counts(&summary), json!([4, 0, 0]));
     }
 }
 
 #[test]
 fn an_old_run_verifies() {
     for scratch in versions() {
+        let summary = scratch.json("run/summary.json");
+        let records: u64 = summary["entries"].as_array().unwrap().iter().filter_map(|it| it["records"].as_u64()).sum();
         scratch
             .run("verify run --dataset dataset")
             .exits(0)
             .prints("records of 1 entry are unfinished")
-            .prints("Checked 7 records");
+            .prints(&format!("Checked {records} records"));
     }
 }
 
@@ -49,7 +50,7 @@ fn an_old_run_is_reported_with_the_figures_that_it_stored() {
     for scratch in versions() {
         let stored = scratch.json("run/summary.json");
         let report = scratch.run("report run --json --html page.html").exits(1).json();
-        for at in 0..3 {
+        for at in 0..stored["entries"].as_array().unwrap().len() {
             let figures = |summary: &Value| {
                 let entry = &summary["entries"][at];
                 json!([entry["name"], counts(entry), entry["strict"]["overall_score"], entry["paper"]["interval"]])
@@ -63,16 +64,27 @@ fn an_old_run_is_reported_with_the_figures_that_it_stored() {
 #[test]
 fn an_old_run_resumes_without_a_repeated_call() {
     for scratch in versions() {
-        assert_eq!(counts(&scratch.json("run/summary.json")["entries"][0]), json!([4, 0, 1]));
+        assert_eq!(agents_counts(&scratch.json("run/summary.json")), json!([4, 0, 1]));
         let finished = format!("{ENTRY}/records/A/ledger__412.json");
         let (before, provider) = (scratch.json(&finished), Provider::start());
-        let summary = provider.run(&scratch, &format!("{COMMON} {AGENT} --out run")).exits(0).json();
-        assert_eq!(counts(&summary["entries"][0]), json!([4, 0, 0]));
+        let summary = provider.run(&scratch, &format!("{RUN} {AGENT} --out run")).exits(0).json();
+        assert_eq!(agents_counts(&summary), json!([4, 0, 0]));
         assert_eq!(scratch.json(&finished)["strict"], before["strict"]);
         // The outage came after the model's first answer, a tool call, which is not asked for again.
         let calls = provider.calls();
         assert_eq!((calls.len(), &calls[0].messages().last().unwrap()["role"]), (1, &json!("tool")));
         scratch.run("verify run").exits(0);
+    }
+}
+
+#[test]
+fn an_old_plugin_that_calls_a_model_twice_at_once_runs_and_its_calls_are_found_again() {
+    for scratch in released::with("panel.wasm") {
+        for (out, calls) in [("run", 0), ("fresh", 4)] {
+            let provider = Provider::start();
+            provider.run(&scratch, &format!("{RUN} --reviewer panel.wasm --context A --out {out}")).exits(0);
+            assert_eq!(provider.calls().len(), calls);
+        }
     }
 }
 

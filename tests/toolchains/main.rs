@@ -6,6 +6,7 @@ mod support;
 mod browser;
 mod ci;
 mod command;
+mod compatibility;
 mod dev;
 mod guests;
 mod guides;
