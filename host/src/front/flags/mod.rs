@@ -9,3 +9,5 @@ pub mod models;
 pub mod output;
 pub mod run;
 pub mod sources;
+#[cfg(test)]
+mod tests;
