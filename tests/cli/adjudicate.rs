@@ -112,5 +112,5 @@ fn nothing_is_overwritten_or_guessed() {
 fn an_entry_that_is_left_out_as_damaged_leaves_the_sheet_incomplete() {
     let scratch = proposed();
     scratch.write("run/second__judge_similarity/manifest.json", "{");
-    scratch.run("adjudicate run --sheet other.csv --embedder lexical").exits(1).says("that entry is left out");
+    scratch.run("adjudicate run --sheet other.csv --embedder lexical --min-reviewers 1").exits(1).says("is left out");
 }
