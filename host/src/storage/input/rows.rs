@@ -189,18 +189,7 @@ struct Frame {
 impl Frame {
     /// How many of these bytes belong to the value.
     fn take(&mut self, chunk: &[u8]) -> usize {
-        let mut rest = chunk;
-        loop {
-            // Most of a row is its diff, in which only these bytes matter.
-            if self.in_string && !self.escaped {
-                let plain = rest.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | b'\n')).count();
-                rest = &rest[plain..];
-            }
-            match rest {
-                [byte, after @ ..] if self.accepts(*byte) => rest = after,
-                _ => return chunk.len() - rest.len(),
-            }
-        }
+        chunk.iter().position(|&byte| !self.accepts(byte)).unwrap_or(chunk.len())
     }
 
     fn accepts(&mut self, byte: u8) -> bool {
