@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use console::style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 use tracing::Level;
 
 use crate::values::words::{explain, one_line, plain};
@@ -62,7 +63,7 @@ pub fn say(level: Level, message: &str) {
     static LAST_WARNINGS: Mutex<VecDeque<String>> = Mutex::new(VecDeque::new());
     let message = plain(message);
     if level == Level::WARN {
-        let mut last = LAST_WARNINGS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = LAST_WARNINGS.lock();
         if last.contains(&message) {
             return;
         }

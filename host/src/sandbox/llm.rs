@@ -1,7 +1,8 @@
 //! The `llm` capability: one record's line to the operator's model, within its limits and the run's budgets.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 
 use super::bindings::llm;
@@ -216,6 +217,6 @@ impl Line {
     }
 
     pub(super) fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+        self.tally.lock()
     }
 }

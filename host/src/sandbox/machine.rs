@@ -1,9 +1,10 @@
 //! What all the runs of a process share: the wasmtime engine, the built-in plugins compiled, and memory.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use wasmtime::Engine;
 use wasmtime::component::InstancePre;
 
@@ -39,13 +40,13 @@ impl Machine {
 
     pub(super) fn memory(&self, limits: &Limits) -> Arc<Pool> {
         let key = (limits.max_total_memory, limits.max_memory);
-        lock(&self.pools).entry(key).or_insert_with(|| Pool::new(limits).into()).clone()
+        self.pools.lock().entry(key).or_insert_with(|| Pool::new(limits).into()).clone()
     }
 
     /// Also links the plugin and checks its exports' types, so that a misfit is refused before any work.
     pub async fn compile(&self, plugin: &Plugin, limits: &Limits) -> Result<Compiled> {
         let key = (plugin.role, plugin.digest.clone());
-        if let Some(compiled) = lock(&self.builtins).get(&key) {
+        if let Some(compiled) = self.builtins.lock().get(&key) {
             return Ok(compiled.clone());
         }
         let compiled = compile::load(&self.engine, plugin, limits).await.and_then(|component| {
@@ -55,12 +56,8 @@ impl Machine {
         });
         let compiled = compiled.with_context(|| format!("cannot load the {} {}", plugin.role.noun(), plugin.name))?;
         if builtin::find(&plugin.name, Some(plugin.role)) == Some(&plugin.bytes) {
-            lock(&self.builtins).insert(key, compiled.clone());
+            self.builtins.lock().insert(key, compiled.clone());
         }
         Ok(compiled)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,7 +1,8 @@
 //! Bounds an instance's memory, summed over its memories and tables, and that of all instances.
 
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Condvar, Mutex};
 use wasmparser::{ElementItems, Parser, Payload};
 use wasmtime::ResourceLimiter;
 
@@ -89,9 +90,8 @@ impl Allowance {
             return Err(self.meter.breach("ran out of memory", "max_memory").into());
         }
         if !self.has_reserve {
-            let free = self.pool.free.lock().unwrap_or_else(PoisonError::into_inner);
-            let waited = self.pool.freed.wait_while(free, |free| free.bytes < bytes && !free.reserve);
-            let mut free = waited.unwrap_or_else(PoisonError::into_inner);
+            let mut free = self.pool.free.lock();
+            self.pool.freed.wait_while(&mut free, |free| free.bytes < bytes && !free.reserve);
             if free.bytes >= bytes {
                 free.bytes -= bytes;
                 self.from_pool += bytes;
@@ -105,7 +105,7 @@ impl Allowance {
 
 impl Drop for Allowance {
     fn drop(&mut self) {
-        let mut free = self.pool.free.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut free = self.pool.free.lock();
         free.bytes += self.from_pool;
         free.reserve |= self.has_reserve;
         self.pool.freed.notify_all();

@@ -1,8 +1,9 @@
 //! What the host saw one instance do. Blame is assigned from this, never from what a plugin says.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Interruption;
 use super::limits::{Limits, as_usize};
@@ -52,7 +53,7 @@ impl Meter {
     }
 
     pub fn readings(&self) -> MutexGuard<'_, Readings> {
-        self.readings.lock().unwrap_or_else(PoisonError::into_inner)
+        self.readings.lock()
     }
 
     /// The first cause stands.

@@ -4,9 +4,10 @@
 //! order, from any thread.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -126,7 +127,7 @@ impl Tape {
     }
 
     pub(super) fn calls(&self) -> Vec<Digest> {
-        self.position().calls.iter().flatten().cloned().collect()
+        self.position.lock().calls.iter().flatten().cloned().collect()
     }
 
     /// Gives the recorded reply to `request`, or else gets one from `ask` and records it.
@@ -143,7 +144,7 @@ impl Tape {
 
     pub(super) fn slot<R: Reply>(&self, request: Value) -> Slot {
         let digest = R::PAID.then(|| Digest::of_json(&request));
-        let mut position = self.position();
+        let mut position = self.position.lock();
         let asked = digest.map(|digest| {
             let times = position.asked.entry(digest.clone()).or_default();
             *times += 1;
@@ -177,7 +178,7 @@ impl Tape {
             Some(stored) => stored,
             None => self.keep(slot, anew()?)?,
         };
-        self.position().calls[slot.index] = Some(digest);
+        self.position.lock().calls[slot.index] = Some(digest);
         Ok((reply, size))
     }
 
@@ -255,10 +256,6 @@ impl Tape {
     fn purpose(&self, work: &StageId, usage: &Usage) -> Purpose {
         let billed = (usage.llm_calls, usage.input_tokens, usage.output_tokens);
         Purpose { work: work.clone(), entries: self.payer.entries.clone(), billed, likeness: None, ended_go: false }
-    }
-
-    fn position(&self) -> MutexGuard<'_, Position> {
-        self.position.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Takes a stage's outcome from the store if it is there and whole, and else runs the stage and stores it.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -80,7 +81,7 @@ impl Books {
 
     /// Says a thing once, however many records give cause.
     pub fn warn(&self, warning: String) {
-        let mut warned = self.warned.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warned = self.warned.lock();
         if warned.len() < MOST_WARNINGS && warned.insert(warning.clone()) {
             tracing::warn!("{warning}");
         }

@@ -1,9 +1,10 @@
 //! Runs a stage again from its tape. Nothing of a record is taken on trust but which attempt of each stage it used.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -44,11 +45,7 @@ impl Seen {
     /// How many were replayed, how many had timed out, and how many were of commands.
     pub fn counts(&self) -> [usize; 3] {
         [Met::Replayed, Met::TimedOut, Met::Command]
-            .map(|kind| self.stages().values().filter(|met| **met == kind).count())
-    }
-
-    fn stages(&self) -> MutexGuard<'_, BTreeMap<StageId, Met>> {
-        self.stages.lock().unwrap_or_else(PoisonError::into_inner)
+            .map(|kind| self.stages.lock().values().filter(|met| **met == kind).count())
     }
 }
 
@@ -95,7 +92,7 @@ impl Replay {
             Ending::Failed { timed_out: true, .. } => Met::TimedOut,
             _ => Met::Replayed,
         };
-        let is_new = self.seen.stages().insert(id.clone(), met).is_none();
+        let is_new = self.seen.stages.lock().insert(id.clone(), met).is_none();
         let shown = |outcome: &Outcome<T>, difference| {
             let ending = match &outcome.ending {
                 Ending::Returned(value) => Ending::Returned(json!(value)),

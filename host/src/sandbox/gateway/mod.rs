@@ -12,8 +12,8 @@ mod messages;
 mod responses;
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use axum::extract::{Request, State};
@@ -22,6 +22,7 @@ use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use futures_util::stream;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
@@ -92,7 +93,7 @@ impl Gateway {
         for what in &conversation.withheld {
             self.line.meter.refuse(&format!("sent {what}, which the gateway does not pass on"));
         }
-        let memory = || self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        let memory = || self.memory.lock();
         let request = conversation.into_request(&memory());
         self.waiting.fetch_add(1, Ordering::Relaxed);
         let answer = self.line.chat(request.to_string());

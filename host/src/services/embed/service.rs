@@ -7,10 +7,11 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use super::Vector;
@@ -61,7 +62,7 @@ impl Service {
             // After a panic, which has been printed, callers must get an error and not wait for ever.
             let _ = catch_unwind(AssertUnwindSafe(|| encoder.encode_all(&mut queue, load)));
             drop(queue);
-            encoder.waiting().clear();
+            encoder.waiting.lock().clear();
         })?;
         Self::start(move |request| shared.look_up(request, &misses))
     }
@@ -106,14 +107,10 @@ struct Miss {
 }
 
 impl Shared {
-    fn waiting(&self) -> MutexGuard<'_, HashMap<Digest, Vec<oneshot::Sender<Answer>>>> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// A vector is cached before its text stops waiting, so checking in this order misses neither.
     fn look_up(&self, Request { text, line, caller }: Request, misses: &Entrance<Miss>) {
         let key = Digest::of(&text);
-        let mut waiting = self.waiting();
+        let mut waiting = self.waiting.lock();
         if !waiting.contains_key(&key)
             && let Some(vector) = self.cache.get(&key)
         {
@@ -165,7 +162,7 @@ impl Shared {
 
     /// Not if it was answered in another line's turn, or its callers have all gone.
     fn still_wanted(&self, key: &Digest) -> bool {
-        let mut waiting = self.waiting();
+        let mut waiting = self.waiting.lock();
         let wanted = waiting.get(key).is_some_and(|callers| callers.iter().any(|caller| !caller.is_closed()));
         if !wanted {
             waiting.remove(key);
@@ -174,7 +171,7 @@ impl Shared {
     }
 
     fn answer(&self, key: &Digest, answer: &Answer) {
-        let callers = self.waiting().remove(key);
+        let callers = self.waiting.lock().remove(key);
         callers.into_iter().flatten().for_each(|caller| drop(caller.send(answer.clone())));
     }
 }

@@ -1,12 +1,11 @@
 //! A ceiling on money: no try starts unless its worst case still fits.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard};
 
 use futures_util::future::select_all;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
-
-use super::lock;
 
 pub struct Budget {
     /// The option that set it, such as `--max-cost`.
@@ -133,7 +132,7 @@ type Locked<'a> = Vec<(&'a Arc<Budget>, MutexGuard<'a, Ledger>)>;
 fn lock_all(budgets: &[Arc<Budget>]) -> Locked<'_> {
     let mut budgets: Vec<_> = budgets.iter().collect();
     budgets.sort_by_key(|budget| Arc::as_ptr(budget));
-    budgets.into_iter().map(|budget| (budget, lock(&budget.ledger))).collect()
+    budgets.into_iter().map(|budget| (budget, budget.ledger.lock())).collect()
 }
 
 impl Hold {
@@ -158,7 +157,7 @@ impl Hold {
 impl Drop for Hold {
     fn drop(&mut self) {
         for budget in &self.budgets {
-            let mut ledger = lock(&budget.ledger);
+            let mut ledger = budget.ledger.lock();
             ledger.spent += self.cost;
             let held = ledger.held(self.is_batched);
             held.holds -= 1;

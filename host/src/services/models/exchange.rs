@@ -10,7 +10,7 @@ use super::fault::{Fault, Kind};
 use super::model::Shared;
 use super::reply::{Received, Reply};
 use super::request::ChatRequest;
-use super::{lock, window};
+use super::window;
 use crate::values::usage::Usage;
 
 /// Enough for every option to be refused once.
@@ -56,7 +56,7 @@ impl Exchange<'_> {
             }
         }
         let received = ended.map_err(|fault| self.model.give_up(&fault))?;
-        let is_learnt = lock(&self.model.learnt.lessons).learn(self.request, &changes);
+        let is_learnt = self.model.learnt.lessons.lock().learn(self.request, &changes);
         Ok((self.accept(received)?, is_learnt))
     }
 

@@ -1,9 +1,10 @@
 //! The way to one provider at one address, which all its models share: the connections and the throttle.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::Value;
 use tokio::time::Instant;
@@ -11,7 +12,6 @@ use url::Url;
 
 use super::address::shown;
 use super::fault::{Fault, Kind};
-use super::lock;
 use super::throttle::{Limits, Throttle};
 use crate::services::net;
 
@@ -26,7 +26,7 @@ pub struct Providers(Mutex<BTreeMap<String, Arc<Line>>>);
 impl Providers {
     pub(super) fn line(&self, provider: &str, root: &Url, limits: Limits) -> Arc<Line> {
         let new = || Line { root: root.clone(), throttle: Throttle::new(limits), client: Mutex::default() }.into();
-        lock(&self.0).entry(format!("{provider} {} {limits:?}", shown(root))).or_insert_with(new).clone()
+        self.0.lock().entry(format!("{provider} {} {limits:?}", shown(root))).or_insert_with(new).clone()
     }
 }
 
@@ -39,7 +39,7 @@ pub struct Line {
 impl Line {
     /// Made on first use, since loading the system's certificates takes a while.
     pub fn client(&self) -> Result<Client, Fault> {
-        let mut made = lock(&self.client);
+        let mut made = self.client.lock();
         if let Some(client) = &*made {
             return Ok(client.clone());
         }

@@ -41,8 +41,6 @@ mod tools;
 mod tries;
 mod window;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use activity::Activity;
 pub use batch::Batches;
 pub use budget::Budget;
@@ -53,8 +51,3 @@ pub use providers::canonical;
 pub use reply::Reply;
 pub use request::ChatRequest;
 pub use spec::{Chosen, Limit, ModelSpec};
-
-/// No update under this module's locks can be left half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder};
 use url::Url;
 
@@ -22,8 +23,8 @@ use super::lessons::Lessons;
 use super::line::Line;
 use super::price::Price;
 use super::protocol::Protocol;
+use super::providers;
 use super::request::ChatRequest;
-use super::{lock, providers};
 use crate::services::net;
 use crate::values::identity::ModelIdentity;
 use crate::values::usage::{Tariff, Usage};
@@ -131,7 +132,7 @@ impl Shared {
         if is_switched {
             Change::UseResponses.apply(&mut draft);
         }
-        lock(&self.learnt.lessons).apply(request, &mut draft);
+        self.learnt.lessons.lock().apply(request, &mut draft);
         draft
     }
 
@@ -210,7 +211,7 @@ impl Shared {
     }
 
     pub fn is_first_to_say(&self, kind: &'static str) -> bool {
-        lock(&self.learnt.said).insert(kind)
+        self.learnt.said.lock().insert(kind)
     }
 }
 

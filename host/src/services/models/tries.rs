@@ -17,7 +17,7 @@ use super::fault::{Fault, Kind};
 use super::health::back_off;
 use super::price::Price;
 use super::reply::{Finish, Received};
-use super::{lock, size};
+use super::size;
 use crate::values::usage::Usage;
 
 /// A provider that asks for a longer pause is as good as down.
@@ -50,7 +50,7 @@ struct Tries {
 impl<'a> Exchange<'a> {
     pub async fn send(&mut self, draft: &Draft) -> Result<Outcome, CallError> {
         let (model, activity) = (self.model, &self.caller.activity);
-        let replies = lock(&model.learnt.health).replies();
+        let replies = model.learnt.health.lock().replies();
         let mut tries = Tries { replies_at_start: replies, replies_at_failure: replies, ..Tries::default() };
         loop {
             model.check_set_up(self.request)?;
@@ -64,7 +64,7 @@ impl<'a> Exchange<'a> {
                     }
                     _ => {
                         hold.settle(received.usage.cost_usd);
-                        lock(&model.learnt.health).replied();
+                        model.learnt.health.lock().replied();
                         return Ok(Outcome::Replied(received.into()));
                     }
                 },
@@ -163,7 +163,7 @@ impl<'a> Exchange<'a> {
     /// How long to pause before the next try. None where only a changed request could do better.
     fn pause_after(&self, fault: &Fault, terms: &Terms, tries: &mut Tries) -> Result<Option<Duration>, CallError> {
         let (model, patience) = (self.model, self.model.patience);
-        let mut health = lock(&model.learnt.health);
+        let mut health = model.learnt.health.lock();
         match fault.kind {
             Kind::Rejected | Kind::OverAllowance => return Ok(None),
             Kind::BadToolCall if tries.bad_tool_calls + 1 < MOST_BAD_TOOL_CALLS => {
@@ -203,7 +203,7 @@ impl<'a> Exchange<'a> {
 
     async fn wait_for_turn(&self) -> Result<SemaphorePermit<'a>, CallError> {
         let model = self.model;
-        let next_start = || model.check_set_up(self.request).and_then(|()| lock(&model.learnt.health).next_start());
+        let next_start = || model.check_set_up(self.request).and_then(|()| model.learnt.health.lock().next_start());
         loop {
             while let Some(start) = next_start()? {
                 sleep_until(start).await;

@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use reviewbox_sdk::Diff;
 
 use super::annotation::{self, Annotation, InComment};

@@ -27,9 +27,9 @@ pub mod substance;
 mod task_files;
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 
 use self::index::{Index, Indexed};
 pub use self::location::{DatasetSpec, Layout};
@@ -147,7 +147,7 @@ impl Dataset {
     }
 
     fn raw_row(&self, indexed: &Indexed) -> Result<serde_json::Value> {
-        self.rows.lock().unwrap_or_else(PoisonError::into_inner).row(indexed.span)
+        self.rows.lock().row(indexed.span)
     }
 
     fn indexed(&self, id: &str) -> Result<&Indexed> {

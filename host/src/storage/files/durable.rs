@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 
 use super::{parent, patiently, write_with};
 
@@ -48,7 +48,7 @@ impl DurableFolders {
     pub fn write(&self, files: &[(&Path, &[u8])]) -> Result<()> {
         files.iter().try_for_each(|(path, bytes)| write_synced(path, bytes))?;
         let turn = self.named.fetch_add(1, Ordering::SeqCst);
-        let mut synced = self.synced.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut synced = self.synced.lock();
         if *synced <= turn {
             let named = self.named.load(Ordering::SeqCst);
             self.folders.iter().try_for_each(|folder| sync_folder(folder))?;

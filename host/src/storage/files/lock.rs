@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use fs_err as fs;
+use parking_lot::Mutex;
 
 use super::{check_plain, parent};
 
@@ -60,6 +60,6 @@ pub fn cache_dir(kind: &str) -> Result<PathBuf> {
     let root = cache_root()?;
     // A cache that can't be written can't be pruned either.
     let hold = |lock: &PathBuf| lock_with(lock, |file| file.lock_shared().map_err(TryLockError::Error)).ok().flatten();
-    IN_USE.lock().unwrap_or_else(PoisonError::into_inner).entry(cache_lock(&root, kind)).or_insert_with_key(hold);
+    IN_USE.lock().entry(cache_lock(&root, kind)).or_insert_with_key(hold);
     Ok(root.join(kind))
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::store::{StageId, Store};
@@ -100,7 +101,7 @@ impl Ledger {
     }
 
     pub fn paid(&self, work: &Digest) -> Paid {
-        self.works().get(work).cloned().unwrap_or_default()
+        self.works.lock().get(work).cloned().unwrap_or_default()
     }
 
     /// The call that was paid for under this key, if there was one. A damaged one is a flaw.
@@ -157,7 +158,7 @@ impl Ledger {
     }
 
     fn folders(&self) -> Result<Arc<DurableFolders>> {
-        match &mut *self.folders.lock().unwrap_or_else(PoisonError::into_inner) {
+        match &mut *self.folders.lock() {
             Some(folders) => Ok(folders.clone()),
             none => Ok(none.insert(self.store.prepare_to_pay()?.into()).clone()),
         }
@@ -167,16 +168,12 @@ impl Ledger {
         let Some(Purpose { work, billed, ended_go, .. }) = purpose else { return };
         let &(llm_calls, input_tokens, output_tokens) = billed;
         let unpriced_calls = if charge.unpriced_tokens.is_some() { llm_calls } else { 0 };
-        let mut works = self.works();
+        let mut works = self.works.lock();
         let paid = works.entry(work.key.clone()).or_default();
         let cost_usd = charge.cost_usd;
         paid.usage += &Usage { llm_calls, unpriced_calls, input_tokens, output_tokens, cost_usd, ..Usage::default() };
         paid.last_attempt = paid.last_attempt.max(work.attempt.min(MOST_ATTEMPTS));
         paid.ended_goes += u32::from(*ended_go);
-    }
-
-    fn works(&self) -> MutexGuard<'_, HashMap<Digest, Paid>> {
-        self.works.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

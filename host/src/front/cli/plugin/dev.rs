@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
@@ -98,11 +98,11 @@ async fn score(engine: &Engine, built: Built, mut spec: RunSpec, cancel: &Cancel
     let keep = |event: Event| {
         if let Event::Record { entry, record } = event {
             let key = (entry.to_owned(), record.context.clone(), record.task.id.clone(), record.repeat);
-            records.lock().unwrap_or_else(PoisonError::into_inner).insert(key, record.clone());
+            records.lock().insert(key, record.clone());
         }
     };
     let finished = engine.plan(spec).await?.run(&keep, cancel).await?;
-    let records = records.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let records = records.into_inner();
     // An unfinished record's cause is shown with the record.
     finished.problems.iter().filter(|_| records.values().all(Record::is_finished)).for_each(terminal::error);
     Ok(records)

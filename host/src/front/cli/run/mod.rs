@@ -4,10 +4,10 @@ mod estimate;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use tokio::task::block_in_place;
 
 use super::Exit;
@@ -53,7 +53,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
         terminal::note(format!("{estimate}\n"));
     }
     let watcher = Mutex::new(None::<Watcher>);
-    let events = |event: Event| Watcher::hear(&mut watcher.lock().unwrap_or_else(PoisonError::into_inner), event);
+    let events = |event: Event| Watcher::hear(&mut watcher.lock(), event);
     let finished = signals::stopping_on_signal(async |cancel| plan.run(&events, cancel).await).await;
     drop(watcher);
     let Some(Finished { folder, is_complete, problems, .. }) = finished.transpose()? else {

@@ -10,11 +10,12 @@ mod store;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use futures_util::future::try_join_all;
+use parking_lot::Mutex;
 use reqwest::header::HeaderMap;
 use tokio_util::sync::CancellationToken;
 
@@ -28,7 +29,7 @@ use super::draft::SetBy;
 use super::exchange::Exchange;
 use super::fault::{Fault, Kind};
 use super::reply::{Finish, Received, Reply};
-use super::{Model, lessons, lock, providers};
+use super::{Model, lessons, providers};
 use crate::storage::files;
 use crate::values::digest::Digest;
 use crate::values::words::one_line;
@@ -79,9 +80,9 @@ impl Batches {
     /// nothing to do. After `stop`, the batches go on at the provider.
     pub async fn settle(&self, stop: &CancellationToken) -> Result<bool> {
         self.remove_taken()?;
-        let batches = lock(&self.queue).take();
+        let batches = self.queue.lock().take();
         let has_work = {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             state.is_counting = false;
             std::mem::take(&mut state.has_put_off) || !batches.is_empty()
         };
@@ -96,7 +97,7 @@ impl Batches {
         let mut flight = Flight { api, store: &self.store, intent: &mut batch.intent, costs: BTreeMap::new() };
         let landing = flight.fly(batch.unsent.take(), &self.uploading).await?;
         let costs = flight.costs;
-        lock(&self.queue).land(batch, landing, &costs);
+        self.queue.lock().land(batch, landing, &costs);
         Ok(())
     }
 
@@ -104,14 +105,14 @@ impl Batches {
         let result = self.answer(model, exchange).await;
         // The plugin may go on after this, and so ask the same again in the next pass.
         if let Err(error @ CallError::Invalid(_)) = &result {
-            lock(&self.queue).failed.insert(exchange.caller.key.clone(), error.clone());
+            self.queue.lock().failed.insert(exchange.caller.key.clone(), error.clone());
         }
         result
     }
 
     async fn answer(&self, model: &Model, exchange: &mut Exchange<'_>) -> Result<Reply, CallError> {
         let (caller, request, identity) = (exchange.caller, exchange.request, &model.0.identity);
-        lock(&self.queue).claim(model, caller)?;
+        self.queue.lock().claim(model, caller)?;
         let next = match self.store.delivery(&caller.key).map_err(unavailable)? {
             Some(delivery) => self.take(&delivery, exchange)?,
             None if providers::has_batches(&identity.provider) => Next::Queue,
@@ -122,7 +123,7 @@ impl Batches {
             other => matches!(other, Next::Live),
         };
         let rehearsed = {
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             if state.is_counting && !caller.budgets.is_empty() {
                 state.has_put_off = true;
                 return Err(CallError::Deferred);
@@ -142,13 +143,13 @@ impl Batches {
         drop(is_rehearsed);
         model.0.check_set_up(request)?;
         let funded = exchange.fund(&model.0.draft(request), true).await?;
-        lock(&self.queue).add(&self.store.0, model, &caller.key, funded).map_err(unavailable)?;
+        self.queue.lock().add(&self.store.0, model, &caller.key, funded).map_err(unavailable)?;
         Err(CallError::Deferred)
     }
 
     fn take(&self, delivery: &Delivery, exchange: &mut Exchange) -> Result<Next, CallError> {
         let (model, key) = (exchange.model, &exchange.caller.key);
-        if lock(&self.queue).charged.insert(key.clone()) {
+        if self.queue.lock().charged.insert(key.clone()) {
             Hold::owed(&exchange.caller.budgets, 0.0).settle(delivery.cost_usd());
         }
         let limit = delivery.terms.limit;
@@ -166,7 +167,7 @@ impl Batches {
                 _ => exchange.accept(received).map(Next::Answer),
             },
             Err(fault) if fault.kind.may_pass() => {
-                let mut state = lock(&self.state);
+                let mut state = self.state.lock();
                 let used = state.further_batches.entry(key.clone()).or_default();
                 *used += 1;
                 let may_go_on = *used <= model.patience.retries.min(MOST_FURTHER_BATCHES);
@@ -176,7 +177,7 @@ impl Batches {
             Err(_) => Ok(Next::Live),
         };
         if matches!(next, Ok(Next::Answer(_))) {
-            lock(&self.state).taken.push(key.clone());
+            self.state.lock().taken.push(key.clone());
         } else {
             files::remove(&self.store.delivery_path(key)).map_err(unavailable)?;
         }
@@ -184,7 +185,7 @@ impl Batches {
     }
 
     fn remove_taken(&self) -> Result<()> {
-        let taken = std::mem::take(&mut lock(&self.state).taken);
+        let taken = std::mem::take(&mut self.state.lock().taken);
         taken.iter().try_for_each(|key| files::remove(&self.store.delivery_path(key)))
     }
 }
