@@ -86,7 +86,7 @@ fn the_index_lists_every_page() {
     let listed: Vec<_> = links(&index).iter().filter_map(|link| Some(destination(&index, link)?.0)).collect();
     let mut unlisted = files(&repository("docs"), "md");
     unlisted.retain(|page| *page != index && !listed.contains(page));
-    assert_eq!(unlisted, [Path::new(""); 0]);
+    assert!(unlisted.is_empty(), "docs/README.md lacks {unlisted:?}");
 }
 
 #[test]
