@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::buffer::LINE;
+use crate::buffer::Layout;
 
 #[derive(Clone, Copy, Deserialize)]
 pub struct Config {
@@ -28,16 +28,27 @@ impl Config {
             let sizes = [config.hidden_size, config.intermediate_size, config.num_attention_heads];
             ensure!(
                 sizes.iter().chain([&config.num_hidden_layers]).all(|size| (1..=1 << 16).contains(size))
+                    && config.hidden_size.is_multiple_of(config.num_attention_heads)
                     && config.max_position_embeddings >= crate::MOST_TOKENS + 2,
                 "its sizes don't fit together"
-            );
-            ensure!(
-                config.hidden_size.is_multiple_of(config.num_attention_heads * LINE)
-                    && config.intermediate_size.is_multiple_of(LINE),
-                "intermediate_size, and hidden_size for each attention head, must be multiples of {LINE}"
             );
             Ok(config)
         };
         attempt().with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    /// Of a token's state.
+    pub fn state(&self) -> Layout {
+        Layout::new(1, self.hidden_size)
+    }
+
+    /// Of a token's query, key or value.
+    pub fn heads(&self) -> Layout {
+        Layout::new(self.num_attention_heads, self.hidden_size / self.num_attention_heads)
+    }
+
+    /// Of what lies between a layer's last two products.
+    pub fn wide(&self) -> Layout {
+        Layout::new(1, self.intermediate_size)
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_vecmath::{Exp, Gelu};
 
-use crate::buffer::{LINE, Line};
+use crate::buffer::{LINE, Layout, Line};
 use crate::matrix::{Matrix, Rows};
 use crate::weights::Weights;
 
@@ -16,18 +16,21 @@ pub struct Linear {
 
 impl Linear {
     /// Loads layers of one shape as one, with their outputs side by side.
-    pub fn load(file: &Weights, names: &[String], inputs: usize, outputs: usize) -> Result<Self> {
+    pub fn load(file: &Weights, names: &[String], inputs: Layout, outputs: Layout) -> Result<Self> {
         // First, so that a wrong size in the configuration is an error and not a huge allocation.
-        let locate = |name| file.locate(&format!("{name}.weight"), &[outputs, inputs]);
+        let locate = |name| file.locate(&format!("{name}.weight"), &[outputs.numbers(), inputs.numbers()]);
         let tensors: Vec<_> = names.iter().map(locate).collect::<Result<_>>()?;
-        let (mut weights, mut bias) = (Matrix::zeros(inputs, outputs * names.len()), Vec::new());
-        let mut strip = 0;
+        let mut weights = Matrix::zeros(inputs.row_lines() * LINE, outputs.row_lines() * LINE * names.len());
+        let (mut strip, mut bias) = (0, Vec::new());
         for (name, tensor) in names.iter().zip(tensors) {
-            file.read_in_parts(tensor, LINE * inputs, |rows| {
-                weights.set_columns(strip, Rows::new(rows.as_chunks().0, inputs / LINE));
-                strip += 1;
-            })?;
-            bias.extend(file.read(&format!("{name}.bias"), &[outputs])?);
+            let part = (tensor.end - tensor.start) / outputs.parts as u64;
+            for start in tensor.step_by(part as usize) {
+                file.read_in_parts(start..start + part, LINE * inputs.numbers(), |rows| {
+                    weights.set_columns(strip, Rows::new(inputs.fill_up(rows).as_chunks().0, inputs.row_lines()));
+                    strip += 1;
+                })?;
+            }
+            bias.extend(&*outputs.fill_up(&file.read(&format!("{name}.bias"), &[outputs.numbers()])?));
         }
         Ok(Self { weights, bias })
     }
@@ -61,7 +64,8 @@ impl LayerNorm {
         vectorised(
             #[inline(always)]
             || {
-                for row in rows.as_flattened_mut().chunks_exact_mut(width) {
+                for row in rows.chunks_exact_mut(width.div_ceil(LINE)) {
+                    let row = &mut row.as_flattened_mut()[..width];
                     let mean = sum(row, |x| x) / width as f32;
                     let variance = sum(row, |x| (x - mean) * (x - mean)) / width as f32;
                     let factor = (variance + self.epsilon).sqrt().recip();
@@ -102,9 +106,9 @@ pub fn softmax<'a>(rows: &mut [Line], keys: usize, scale: f32, bias: impl Fn(usi
 }
 
 /// The mean of the rows, scaled to length 1.
-pub fn mean_direction(rows: &[f32], width: usize) -> Vec<f32> {
+pub fn mean_direction(rows: &[Line], width: usize) -> Vec<f32> {
     let mut total = vec![0.0; width];
-    rows.chunks_exact(width).for_each(|row| add(&mut total, row));
+    rows.chunks_exact(width.div_ceil(LINE)).for_each(|row| add(&mut total, row.as_flattened()));
     let length = sum(&total, |x| x * x).sqrt();
     total.iter().map(|x| x / length).collect()
 }

@@ -84,35 +84,35 @@ impl Network {
     }
 
     fn encode_group(&self, texts: &[Vec<u32>], block_tokens: usize) -> Result<Vec<Vec<f32>>> {
-        let width = self.config.hidden_size / LINE;
-        let block = block_tokens * width;
+        let (width, heads) = (self.config.state().row_lines(), self.config.heads().row_lines());
+        let (tokens, block, block_of_heads) = (count_tokens(texts), block_tokens * width, block_tokens * heads);
         let mut states = self.first_states(texts)?;
-        let mut projections = Buffer::zeros(states.len() * 3);
-        let mut attended = Buffer::zeros(states.len());
+        let mut projections = Buffer::zeros(tokens * heads * 3);
+        let mut attended = Buffer::zeros(tokens * heads);
         for layer in &self.layers {
-            let blocks = states.par_chunks(block).zip(projections.par_chunks_mut(block * 3));
+            let blocks = states.par_chunks(block).zip(projections.par_chunks_mut(block_of_heads * 3));
             blocks.for_each(|(states, output)| {
-                layer.query_key_value.write(Rows::new(states, width), Rows::new(output, width * 3));
+                layer.query_key_value.write(Rows::new(states, width), Rows::new(output, heads * 3));
             });
 
             let by_text =
-                split(&mut projections, texts, width * 3).into_par_iter().zip(split(&mut attended, texts, width));
+                split(&mut projections, texts, heads * 3).into_par_iter().zip(split(&mut attended, texts, heads));
             by_text.with_max_len(1).for_each(|(projections, output)| self.attend(projections, output));
 
-            let blocks = states.par_chunks_mut(block).zip(attended.par_chunks(block));
+            let blocks = states.par_chunks_mut(block).zip(attended.par_chunks(block_of_heads));
             blocks.for_each(|(states, attended)| layer.finish(self.config, states, attended));
         }
         let by_text = split(&mut states, texts, width).into_iter();
-        Ok(by_text.map(|states| math::mean_direction(states.as_flattened(), self.config.hidden_size)).collect())
+        Ok(by_text.map(|states| math::mean_direction(states, self.config.hidden_size)).collect())
     }
 
     fn first_states(&self, texts: &[Vec<u32>]) -> Result<Buffer> {
-        let width = self.config.hidden_size;
-        let mut states = Buffer::zeros(count_tokens(texts) * width / LINE);
-        for (text, rows) in texts.iter().zip(split(&mut states, texts, width / LINE)) {
+        let (width, lines) = (self.config.hidden_size, self.config.state().row_lines());
+        let mut states = Buffer::zeros(count_tokens(texts) * lines);
+        for (text, rows) in texts.iter().zip(split(&mut states, texts, lines)) {
             let mut last_position = PADDING;
-            for (&token, row) in text.iter().zip(rows.as_flattened_mut().chunks_exact_mut(width)) {
-                let token = token as usize;
+            for (&token, row) in text.iter().zip(rows.chunks_exact_mut(lines)) {
+                let (token, row) = (token as usize, &mut row.as_flattened_mut()[..width]);
                 // A text can spell out the padding token.
                 last_position += usize::from(token != PADDING);
                 let position = if token == PADDING { PADDING } else { last_position };
@@ -127,12 +127,13 @@ impl Network {
 
     /// Self-attention within one text. Each row of `projections` is a token's query, key and value.
     fn attend(&self, projections: &[Line], output: &mut [Line]) {
-        let width = self.config.hidden_size / LINE;
-        let (tokens, size) = (output.len() / width, width / self.config.num_attention_heads);
+        let heads = self.config.heads();
+        let (width, size) = (heads.row_lines(), heads.lines);
+        let tokens = output.len() / width;
         let (mut keys, mut values) = (Matrix::zeros(size * LINE, tokens), Matrix::zeros(tokens, size * LINE));
         let stride = tokens.div_ceil(LINE);
         let (mut scores, zeros) = (Buffer::zeros(tokens * stride), Buffer::zeros(stride.max(size)));
-        let scale = ((size * LINE) as f32).sqrt().recip();
+        let scale = (heads.size as f32).sqrt().recip();
         for (head, bias) in self.distance_bias.iter().enumerate() {
             let part = |n: usize| Rows::new(&projections[n * width + head * size..], width * 3);
             keys.set_columns(0, part(1));
@@ -146,18 +147,18 @@ impl Network {
 
 impl Layer {
     fn load(config: Config, file: &Weights, number: usize) -> Result<Self> {
-        let (width, wide) = (config.hidden_size, config.intermediate_size);
+        let (state, heads, wide) = (config.state(), config.heads(), config.wide());
         let name = |part: &&str| format!("encoder.layer.{number}.{part}");
         let linear = |parts: &[&str], inputs, outputs| {
             Linear::load(file, &parts.iter().map(name).collect::<Vec<_>>(), inputs, outputs)
         };
-        let norm = |part| LayerNorm::load(file, &name(&part), width, config.layer_norm_eps);
+        let norm = |part| LayerNorm::load(file, &name(&part), config.hidden_size, config.layer_norm_eps);
         Ok(Self {
-            query_key_value: linear(&["attention.attn.q", "attention.attn.k", "attention.attn.v"], width, width)?,
-            mix: linear(&["attention.attn.o"], width, width)?,
+            query_key_value: linear(&["attention.attn.q", "attention.attn.k", "attention.attn.v"], state, heads)?,
+            mix: linear(&["attention.attn.o"], heads, state)?,
             mix_norm: norm("attention")?,
-            expand: linear(&["intermediate.dense"], width, wide)?,
-            contract: linear(&["output.dense"], wide, width)?,
+            expand: linear(&["intermediate.dense"], state, wide)?,
+            contract: linear(&["output.dense"], wide, state)?,
             contract_norm: norm("output")?,
         })
     }
@@ -166,8 +167,8 @@ impl Layer {
     fn finish(&self, config: Config, states: &mut [Line], attended: &[Line]) {
         thread_local!(static WIDE: RefCell<Buffer> = RefCell::default());
         // The spare line keeps the rows from all competing for the same places in the cache.
-        let (width, wide_stride) = (config.hidden_size / LINE, config.intermediate_size / LINE + 1);
-        self.mix.add(Rows::new(attended, width), Rows::new(states, width));
+        let (width, wide_stride) = (config.state().row_lines(), config.wide().row_lines() + 1);
+        self.mix.add(Rows::new(attended, config.heads().row_lines()), Rows::new(states, width));
         self.mix_norm.apply(states);
         WIDE.with_borrow_mut(|wide| {
             let wide = wide.scratch(states.len() / width * wide_stride);

@@ -7,8 +7,9 @@ use tempfile::TempDir;
 
 use super::*;
 
-const WIDTH: usize = 32;
-const WIDE: usize = 304;
+/// Neither these nor the size of a head fill whole lines.
+const WIDTH: usize = 24;
+const WIDE: usize = 300;
 
 fn tensors() -> Vec<(String, Vec<usize>)> {
     let mut tensors = vec![
@@ -68,7 +69,7 @@ fn one_by_one(encoder: &Encoder) -> (Vec<String>, Vec<Vec<f32>>) {
 
 #[test]
 fn vectors_keep_every_bit_that_stored_runs_were_scored_with() {
-    const WITH_AND_WITHOUT_FUSED_MULTIPLY_ADD: [u64; 2] = [0xdf7f_0ca3_c343_ccab, 0xf865_930c_f221_2ef5];
+    const WITH_AND_WITHOUT_FUSED_MULTIPLY_ADD: [u64; 2] = [0x0c2f_8d88_c972_d031, 0x116b_3171_bb75_9c4b];
     let (_, vectors) = one_by_one(&Encoder::load(model().path()).unwrap());
     let hash = vectors.iter().flatten().fold(0u64, |hash, x| hash.wrapping_mul(31).wrapping_add(x.to_bits().into()));
     assert!(WITH_AND_WITHOUT_FUSED_MULTIPLY_ADD.contains(&hash), "{hash:x} is new: see `ARITHMETIC`");
@@ -101,10 +102,10 @@ fn a_damaged_file_is_named_with_the_cause() {
     refusal(WEIGHTS_FILE, &|bytes| bytes[..bytes.len() - 1].into(), "model.safetensors: it is cut short");
     refusal(WEIGHTS_FILE, &|_| "version https://git-lfs".into(), "not a safetensors file");
     refusal(WEIGHTS_FILE, &|bytes| [&bytes[..bytes.len() - 4], &[0xff; 4]].concat(), "weights are damaged");
-    refusal(CONFIG_FILE, &replace(":304", ":320"), "the configuration says [320, 32]");
-    refusal(CONFIG_FILE, &replace(":304", ":300"), "must be multiples of 16");
+    refusal(CONFIG_FILE, &replace(":300", ":320"), "the configuration says [320, 24]");
+    refusal(CONFIG_FILE, &replace("heads\":2", "heads\":5"), "config.json: its sizes");
     refusal(CONFIG_FILE, &replace("heads\":2", "heads\":0"), "config.json: its sizes");
-    let huge = |bytes| replace(":304", ":65536")(replace("hidden_size\":32", "hidden_size\":65536")(bytes));
+    let huge = |bytes| replace(":300", ":65536")(replace("hidden_size\":24", "hidden_size\":65536")(bytes));
     refusal(CONFIG_FILE, &huge, "the configuration says [65536, 65536]");
     refusal(TOKENIZER_FILE, &|_| "{".into(), "tokenizer.json");
     refusal(TOKENIZER_FILE, &replace("\"a\":4", "\"a\":44"), "doesn't fit the model");
