@@ -84,6 +84,8 @@ fn it_reads_git_ranges_and_their_sources() {
     scratch.run("review main... --reviewer reader.wasm --allow source").exits(0).says("compute_the_answer");
 
     scratch.write("main...topic", DIFF);
+    assert_eq!(review("main...topic"), review("./main...topic"));
+    git("add main...topic");
     scratch.run("review main...topic").exits(2).says("is both a file and a git range");
     assert_eq!(review("./main...topic").len(), 1);
 

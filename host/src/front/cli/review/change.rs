@@ -28,7 +28,7 @@ pub fn read(named: Option<&str>, about: PullRequest) -> Result<Option<Change>> {
         (Some(diff), _) => ("standard input", diff, working_tree()),
         (None, Some(path)) if Path::new(path).exists() && !Path::new(path).is_dir() => {
             // A pull request could else bring a file named `origin/main...HEAD`, to be reviewed in its place.
-            if ends(path).is_ok() {
+            if ends(path).is_ok() && !is_untracked(path) {
                 let advice = format!("write ./{path} for the file, or name the commits by their ids");
                 return Err(hinted(anyhow!("{path} is both a file and a git range"), advice));
             }
@@ -49,6 +49,10 @@ pub fn read(named: Option<&str>, about: PullRequest) -> Result<Option<Change>> {
     }
     check(name, &diff)?;
     Ok(Some(Change { pull_request: Arc::new(PullRequest { diff, ..about }), sources: Arc::new(sources) }))
+}
+
+fn is_untracked(path: &str) -> bool {
+    git_text(&["ls-files", "-z", "--others", "--", path]).is_ok_and(|listed| listed.strip_suffix('\0') == Some(path))
 }
 
 fn advice() -> &'static str {
