@@ -100,7 +100,11 @@ pub async fn execute(command: Command) -> Result<()> {
             line["at"] = timestamp(act.at).into();
             terminal::output(line)
         }),
-        Command::Backup { out, data } => backup::write(&data.open().await?, &out).await,
+        Command::Backup { out, data } => {
+            backup::write(&data.open().await?, &out).await?;
+            terminal::note(format!("the backup is in {}", out.display()));
+            Ok(())
+        }
     }
 }
 

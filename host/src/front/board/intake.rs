@@ -120,9 +120,11 @@ impl Service {
                 has_source || !needs.contains(&Capability::Source),
                 unusable("it needs the source, which this board withholds")
             );
+            files::sync_tree(scratch.path())?;
             // Another team may have sent the same.
             fs_err::rename(scratch.path(), &folder)
-                .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error.into()) })
+                .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })?;
+            files::sync_folder(files::parent(&folder))
         };
         tokio::task::spawn_blocking(keep).await?
     }

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
+use walkdir::WalkDir;
 
 use super::{parent, patiently, write_with};
 
@@ -28,6 +29,18 @@ pub fn sync_folder(folder: &Path) -> Result<()> {
         Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
         other => other.with_context(|| format!("cannot write {}", folder.display())),
     }
+}
+
+/// Puts a folder and all that is under it on the disk.
+pub fn sync_tree(root: &Path) -> Result<()> {
+    for found in WalkDir::new(root) {
+        match found? {
+            found if found.file_type().is_dir() => sync_folder(found.path())?,
+            // Windows syncs only a file that is open for writing.
+            found => fs_err::OpenOptions::new().read(true).write(cfg!(windows)).open(found.path())?.sync_data()?,
+        }
+    }
+    Ok(())
 }
 
 /// Folders that many threads write to durably. Those who come while the folders are being synced share the next sync.
