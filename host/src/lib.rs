@@ -4,7 +4,11 @@
 
 #![cfg_attr(
     not(target_os = "linux"),
-    allow(dead_code, unused_imports, reason = "every layer has parts that only command reviewers use, which need Linux")
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "every layer has parts that only command reviewers use, which need Linux"
+    )
 )]
 
 mod engine;

@@ -36,7 +36,8 @@ const LONGEST_DEATH: Duration = Duration::from_secs(10);
 
 const HOW_TO_INSTALL: &str = "install bubblewrap 0.8 or later (0.11 for an image), with `apt install bubblewrap`, \
     `dnf install bubblewrap` or `conda install -c conda-forge bubblewrap`";
-const HOW_TO_ALLOW: &str = "it needs user namespaces, which a container or AppArmor may forbid: see docs/reference/commands.md";
+const HOW_TO_ALLOW: &str =
+    "it needs user namespaces, which a container or AppArmor may forbid: see docs/reference/commands.md";
 
 pub struct Jail {
     bubblewrap: PathBuf,
