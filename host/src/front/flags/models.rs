@@ -38,7 +38,8 @@ pub struct ModelArgs {
     /// How long one try may take [default: 600, and more for a long reply]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     request_timeout: Option<Duration>,
-    /// Call OpenAI's and Anthropic's models through their batch APIs: half the price, and up to a day's wait
+    /// Call OpenAI's and Anthropic's models through their batch APIs: half the price, and up to a day's wait. Only
+    /// `reviewbox run` takes it
     #[arg(long, aliases = ["use-anthropic-batch-agent", "use-openai-batch-agent"], overrides_with = "batch")]
     batch: bool,
 }
