@@ -78,11 +78,20 @@ fn without_fences(body: &str) -> String {
 
 /// Where the runs of letters, digits and underscores are.
 fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let is_ascii = text.is_ascii();
+    // Bytes are much quicker to go through, and nearly all of a diff is ASCII.
+    let find = move |from: usize, wanted: bool| {
+        let found = if is_ascii {
+            text.as_bytes()[from..].iter().position(|&byte| (byte.is_ascii_alphanumeric() || byte == b'_') == wanted)
+        } else {
+            text[from..].find(|c: char| (c.is_alphanumeric() || c == '_') == wanted)
+        };
+        found.map(|length| from + length)
+    };
     let mut end = 0;
     std::iter::from_fn(move || {
-        let start = end + text[end..].find(is_word)?;
-        end = text[start..].find(|c| !is_word(c)).map_or(text.len(), |len| start + len);
+        let start = find(end, true)?;
+        end = find(start, false).unwrap_or(text.len());
         Some(start..end)
     })
 }

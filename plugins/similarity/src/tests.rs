@@ -196,3 +196,12 @@ fn other_scripts_are_judged_by_their_wording_with_a_warning() {
 fn a_likeness_is_never_rounded_across_the_threshold() {
     assert_eq!([0.4075, 0.41, 0.2345].map(|likeness| shown(likeness, 0.41)), ["0.4075", "0.41", "0.23"]);
 }
+
+#[test]
+fn the_quick_way_through_ascii_finds_the_same_parts() {
+    let letters = ["a", "Z", "7", "_", " ", "["];
+    for number in 0..letters.len().pow(5) {
+        let text: String = (0..5).map(|place| letters[number / letters.len().pow(place) % letters.len()]).collect();
+        assert_eq!(words::first_ascii_part(&text), words::first_part(&text), "{text:?}");
+    }
+}

@@ -139,12 +139,13 @@ fn lower_case(word: &str) -> Cow<'_, str> {
     if is_plain { word.into() } else { word.to_lowercase().into() }
 }
 
+#[inline]
 fn stem(word: &str) -> Stem {
     fn packed(letters: impl Iterator<Item = char>) -> Stem {
         letters.take(STEM_CHARS).fold(0, |stem, letter| stem << 21 | Stem::from(letter))
     }
-    let word = word.strip_suffix(['s', 'S']).unwrap_or(word);
-    if word.is_ascii() {
+    let word = word.strip_suffix('s').or_else(|| word.strip_suffix('S')).unwrap_or(word);
+    if word.bytes().take(STEM_CHARS).all(|letter| letter.is_ascii()) {
         packed(word.bytes().map(|letter| letter.to_ascii_lowercase().into()))
     } else {
         packed(word.chars().flat_map(char::to_lowercase))
@@ -153,28 +154,43 @@ fn stem(word: &str) -> Stem {
 
 /// The words, the parts of `camelCase` ones, and each two neighbours in a script without spaces.
 fn parts(mut rest: &str) -> impl Iterator<Item = &str> {
+    let is_ascii = rest.is_ascii();
+    std::iter::from_fn(move || {
+        let part;
+        (part, rest) = if is_ascii { first_ascii_part(rest) } else { first_part(rest) }?;
+        Some(part)
+    })
+}
+
+/// With the text from where the next may begin.
+pub fn first_part(text: &str) -> Option<(&str, &str)> {
     // Hiragana is mostly grammar.
     let is_letter = |c: char| c.is_alphanumeric() && !('\u{3041}'..='\u{309f}').contains(&c);
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|c| !is_letter(c));
-        let ends = |a: char, b: char| {
-            !is_letter(b) || (a.is_lowercase() && b.is_uppercase()) || is_unspaced(a) != is_unspaced(b)
-        };
-        let mut letters = rest.char_indices();
-        let (_, first) = letters.next()?;
-        let mut last = first;
-        let border =
-            letters.find(|&(_, letter)| ends(std::mem::replace(&mut last, letter), letter) || is_unspaced(first));
-        let (end, next) = match border {
-            Some((at, second)) if is_unspaced(first) && !ends(first, second) => {
-                let end = at + second.len_utf8();
-                (end, if rest[end..].starts_with(|c| !ends(second, c)) { at } else { end })
-            }
-            Some((at, _)) => (at, at),
-            None => (rest.len(), rest.len()),
-        };
-        let word = &rest[..end];
-        rest = &rest[next..];
-        Some(word)
-    })
+    let ends =
+        |a: char, b: char| !is_letter(b) || (a.is_lowercase() && b.is_uppercase()) || is_unspaced(a) != is_unspaced(b);
+    let text = text.trim_start_matches(|c| !is_letter(c));
+    let mut letters = text.char_indices();
+    let (_, first) = letters.next()?;
+    let mut last = first;
+    let border = letters.find(|&(_, letter)| ends(std::mem::replace(&mut last, letter), letter) || is_unspaced(first));
+    let (end, next) = match border {
+        Some((at, second)) if is_unspaced(first) && !ends(first, second) => {
+            let end = at + second.len_utf8();
+            (end, if text[end..].starts_with(|c| !ends(second, c)) { at } else { end })
+        }
+        Some((at, _)) => (at, at),
+        None => (text.len(), text.len()),
+    };
+    Some((&text[..end], &text[next..]))
+}
+
+/// As [`first_part`], and several times as fast for what nearly all of a diff is.
+#[inline]
+pub fn first_ascii_part(text: &str) -> Option<(&str, &str)> {
+    let text = &text[text.bytes().position(|byte| byte.is_ascii_alphanumeric())?..];
+    let ends = |pair: &[u8]| {
+        !pair[1].is_ascii_lowercase()
+            && (!pair[1].is_ascii_alphanumeric() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()))
+    };
+    Some(text.split_at(text.as_bytes().windows(2).position(ends).map_or(text.len(), |at| at + 1)))
 }

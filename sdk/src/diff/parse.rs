@@ -16,8 +16,7 @@ const MAX_PROBLEMS: usize = 100;
 
 pub(super) fn diff(text: &str) -> Diff<'_> {
     let rows = Rows { rest: text.strip_prefix('\u{feff}').unwrap_or(text), number: 1 };
-    let after_last_command = text.rfind("\ndiff -").map_or(usize::MAX, |at| text.len() - at);
-    let mut parser = Parser { rows, after_last_command, ..Parser::default() };
+    let mut parser = Parser { rows, ..Parser::default() };
     while let Some(row) = parser.rows.peek() {
         parser.step(row);
     }
@@ -39,8 +38,8 @@ struct Parser<'a> {
     written: BTreeSet<String>,
     /// In a mail's commit message, which may quote anything.
     in_message: bool,
-    /// How much of the text is left at its last `diff` command.
-    after_last_command: usize,
+    /// How much of the text is left at its last `diff` command. Few diffs need it searched for.
+    after_last_command: Option<usize>,
     unchanged_hunk: Option<Rows<'a>>,
     has_change: bool,
 }
@@ -82,7 +81,8 @@ impl<'a> Parser<'a> {
             let at = std::mem::replace(&mut self.rows, after);
             if !after.rest.starts_with("@@") && !after.at_properties() {
                 // Before a real header, this is likelier a test's output in a commit message than a file.
-                if is_bare && after.rest.len() + 1 >= self.after_last_command {
+                let search = || at.rest.rfind("\ndiff -").map_or(usize::MAX, |found| at.rest.len() - found);
+                if is_bare && after.rest.len() + 1 >= *self.after_last_command.get_or_insert_with(search) {
                     return self.notices.name(header.into_file("").path());
                 }
                 self.report(at, ProblemKind::NoHunks);
