@@ -44,3 +44,10 @@ fn assert_failed(record: &Value, cause: &str) {
     assert_eq!((&record["status"], &record["blame"]), (&"failed".into(), &"reviewer".into()), "{record:#}");
     assert!(record["cause"].as_str().unwrap().contains(cause), "no {cause:?} in {}", record["cause"]);
 }
+
+#[test]
+fn a_folder_is_named_without_a_slash_too() {
+    let scratch = acme("say found");
+    scratch.run(&format!("{ONE_TASK} --reviewer acme")).exits(0);
+    assert_eq!(said(&the_record(&scratch)), "found");
+}

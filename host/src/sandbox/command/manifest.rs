@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
+use crate::services::plugin::builtin;
 use crate::services::plugin::metadata::Capability;
 use crate::storage::input;
 use crate::values::words::hinted;
@@ -40,12 +41,11 @@ pub struct Manifest {
 impl Manifest {
     pub const FILE: &str = "reviewer.toml";
 
-    /// Whether `--reviewer` names a command: by its file, or by the folder that holds one.
+    /// Whether `--reviewer` names a command: by its file, or by the folder that holds one. A built-in's name wins.
     pub fn is_named_by(reference: &str) -> bool {
         let path = Path::new(reference);
-        let is_path = reference.contains(std::path::is_separator) || reference == ".";
         path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
-            || (is_path && path.join(Self::FILE).is_file())
+            || (builtin::find(reference, None).is_none() && path.join(Self::FILE).is_file())
     }
 
     pub fn read(path: &Path) -> Result<Self> {
