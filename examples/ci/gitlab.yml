@@ -6,6 +6,7 @@ review:
   variables:
     GIT_DEPTH: "0"
   before_script:
+    # Until a release is published, name a wheel that you made.
     - pip install reviewbox==1.1.0
   script:
     # A merged results pipeline checks out a merge, and names the branch's own commit in the first variable.
