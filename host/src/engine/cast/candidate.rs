@@ -26,12 +26,11 @@ pub enum Found {
 }
 
 impl Candidate {
-    /// One of `stand_ins` takes the place of the built-in with its name.
-    pub async fn find(role: Role, reference: &str, stand_ins: &[Plugin], max_bytes: u64) -> Result<Self> {
-        let stand_in = stand_ins.iter().find(|plugin| plugin.role == role && plugin.name == reference);
+    pub async fn find(role: Role, reference: &str, stand_ins: &[(String, Plugin)], max_bytes: u64) -> Result<Self> {
+        let stand_in = stand_ins.iter().find(|(named, plugin)| plugin.role == role && named == reference);
         let component = |plugin: Plugin| (plugin.name.clone(), Found::Component(plugin));
         let found = match stand_in {
-            Some(plugin) => Ok(component(plugin.clone())),
+            Some((_, plugin)) => Ok(component(plugin.clone())),
             None if role == Role::Reviewer && Manifest::is_named_by(reference) => {
                 Manifest::read(reference.as_ref()).map(|manifest| (manifest.name.clone(), Found::Command(manifest)))
             }

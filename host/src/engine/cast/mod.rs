@@ -66,8 +66,8 @@ impl CastSpec {
 /// What a cast depends on besides its spec.
 #[derive(Default)]
 pub struct Setting {
-    /// Older builds of built-in plugins, to use in their place.
-    pub stand_ins: Vec<Plugin>,
+    /// What some references stand for: older builds of built-ins, or a plugin that was read already.
+    pub stand_ins: Vec<(String, Plugin)>,
     /// What no command may be shown.
     pub hidden: Vec<PathBuf>,
     /// Needs no key and downloads no embedder.
@@ -90,9 +90,14 @@ pub struct Cast {
 impl Engine {
     /// The cast of a command that tries plugins outside a run. Each of them must load.
     pub async fn solo(&self, spec: &CastSpec) -> Result<Cast> {
+        self.solo_with(spec, Vec::new()).await
+    }
+
+    /// As [`Self::solo`], with [`Setting::stand_ins`].
+    pub async fn solo_with(&self, spec: &CastSpec, stand_ins: Vec<(String, Plugin)>) -> Result<Cast> {
         let models = spec.models.resolve_with(&self.providers)?;
         ensure!(models.reviewers.len() <= 1, "this command takes one model");
-        let setting = Setting { hidden: spec.models.models.iter().cloned().collect(), ..Setting::default() };
+        let setting = Setting { stand_ins, hidden: spec.models.models.iter().cloned().collect(), is_dry: false };
         let mut cast = self.cast(spec, &models, &setting).await?;
         ensure!(cast.reviewers.len().max(cast.judges.len()) <= 1, "this command takes one value of a setting");
         cast.left_out.pop().map_or(Ok(cast), Err)

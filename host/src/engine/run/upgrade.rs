@@ -15,7 +15,7 @@ use crate::storage::{files, folder};
 ///
 /// The entries called `names` are resumed, so theirs come first. Another entry's reviewer or strategy counts too,
 /// since its work was paid for. Its judge doesn't: a new entry gets today's.
-pub fn stand_ins(run: &Path, spec: &CastSpec, cast: &Cast, names: &[String]) -> Result<Vec<Plugin>> {
+pub fn stand_ins(run: &Path, spec: &CastSpec, cast: &Cast, names: &[String]) -> Result<Vec<(String, Plugin)>> {
     let (resumed, others): (Vec<Entry>, Vec<Entry>) = folder::entries(run)?
         .into_iter()
         .filter(|entry| !entry.manifest.rescored)
@@ -45,7 +45,7 @@ pub fn stand_ins(run: &Path, spec: &CastSpec, cast: &Cast, names: &[String]) -> 
                 run.display(),
                 older.digest.short(),
             );
-            stand_ins.push(older);
+            stand_ins.push((today.name.clone(), older));
         }
     }
     Ok(stand_ins)

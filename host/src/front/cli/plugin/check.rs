@@ -61,11 +61,8 @@ pub async fn execute(args: Args) -> Result<Exit> {
         terminal::output(&facts)?;
     }
 
-    let trial = if args.no_trial {
-        None
-    } else {
-        Some(Trial::run(plugin.role, &args.plugin, spec, args.task.as_deref()).await?)
-    };
+    let trial =
+        if args.no_trial { None } else { Some(Trial::run(plugin, &args.plugin, spec, args.task.as_deref()).await?) };
     if args.json {
         terminal::output_json(&Report { format: 1, facts: &facts, trial: trial.as_ref() })?;
     } else if let Some(trial) = &trial {

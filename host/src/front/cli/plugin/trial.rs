@@ -15,7 +15,7 @@ use crate::report::document::one_row;
 use crate::sandbox::tape::Payer;
 use crate::sandbox::{Guest, Outcome, tokens};
 use crate::services::catalog;
-use crate::services::plugin::Role;
+use crate::services::plugin::Plugin;
 use crate::values::review::{Issue, Label, Verdict};
 use crate::values::task::Task;
 use crate::values::usage::Usage;
@@ -44,12 +44,13 @@ struct Built {
 
 impl Trial {
     /// `spec` has what the plugin is given, and `task` is one of the sample's.
-    pub async fn run(role: Role, reference: &str, mut spec: CastSpec, task: Option<&str>) -> Result<Self> {
+    pub async fn run(plugin: Plugin, reference: &str, mut spec: CastSpec, task: Option<&str>) -> Result<Self> {
         let (engine, sample) = (Engine::new()?, catalog::open(&<_>::default()).await?);
         let id = task.or(sample.tasks().first().map(|task| &*task.id)).context("the sample dataset has no task")?;
         let subject = Subject::load(&sample, id, &<_>::default())?;
-        spec.add(role, reference.to_owned());
-        let cast = engine.solo(&spec).await.context("cannot start the trial")?;
+        spec.add(plugin.role, reference.to_owned());
+        let cast =
+            engine.solo_with(&spec, vec![(reference.to_owned(), plugin)]).await.context("cannot start the trial")?;
         // What `run` shows a reviewer on the sample by default. The plugin's limits are not for it.
         let usual = engine.solo(&CastSpec { contexts: vec!["diff".into()], ..CastSpec::default() }).await?.contexts;
 
