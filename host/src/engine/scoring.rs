@@ -18,10 +18,8 @@ pub async fn scores(
     let mut vectors = Vec::new();
     if score::needs_vectors(issues, comments) {
         let bodies = issues.iter().map(|issue| &*issue.body).chain(comments.iter().map(|comment| &*comment.body));
-        vectors = match embedder.without_model() {
-            Some(embed) => bodies.map(embed).collect(),
-            None => embedder.embed_each(bodies.collect()).await?,
-        };
+        let bodies = bodies.collect();
+        vectors = embedder.embed_each(bodies).await?;
     }
     let review = Judged { issues, verdicts, comments, vectors: &vectors };
     let strict = Score::of(review, Protocol::Strict);

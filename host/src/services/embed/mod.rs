@@ -1,8 +1,8 @@
 //! Turns texts into vectors, for scoring and for plugins.
 //!
-//! An [`Embedder`] is a handle to threads of its own (`service`). They answer from `lexical`, or
-//! from the disk `cache` and, failing that, from the `model`. Callers wait in lines, which
-//! take `turns`.
+//! An [`Embedder`] with a model is a handle to threads of its own (`service`). They answer from the disk
+//! `cache` and, failing that, from the `model`. Callers wait in lines, which take `turns`. `lexical` is
+//! cheap enough for the caller's own thread.
 
 mod cache;
 mod lexical;
@@ -33,7 +33,8 @@ type Vector = Arc<[f32]>;
 #[derive(Clone)]
 pub struct Embedder {
     identity: Arc<Identity>,
-    service: Service,
+    /// None for `lexical`.
+    service: Option<Service>,
 }
 
 impl Embedder {
@@ -43,7 +44,7 @@ impl Embedder {
         let model = match choice {
             LEXICAL => {
                 let identity = Identity { name: LEXICAL.into(), digest: Digest::of(lexical::VERSION) };
-                return Ok(Self { identity: identity.into(), service: Service::direct(lexical::embed)? });
+                return Ok(Self { identity: identity.into(), service: None });
             }
             "mpnet" => Model::from_hub().await,
             folder => Model::from_folder(Path::new(folder)).await,
@@ -54,7 +55,7 @@ impl Embedder {
             hinted(error, advice)
         })?;
         let identity = model.identity.clone().into();
-        Ok(Self { identity, service: Service::batched(model.cache()?, move || model.load())? })
+        Ok(Self { identity, service: Some(Service::batched(model.cache()?, move || model.load())?) })
     }
 
     pub fn identity(&self) -> Identity {
@@ -64,12 +65,12 @@ impl Embedder {
     /// The same embedder, whose texts take turns with those of other lines. Each entry has one, so
     /// that its work holds up no other's.
     pub fn with_own_line(&self) -> Self {
-        Self { identity: self.identity.clone(), service: self.service.with_own_line() }
+        Self { identity: self.identity.clone(), service: self.service.as_ref().map(Service::with_own_line) }
     }
 
     /// The method of an embedder that has no model, for a caller whose own thread should do the work.
     pub fn without_model(&self) -> Option<fn(&str) -> Vector> {
-        (self.identity.name == LEXICAL).then_some(|text| lexical::embed(clip(text)))
+        self.service.is_none().then_some(|text| lexical::embed(clip(text)))
     }
 
     /// One vector of length 1 per text. A text's vector doesn't depend on the other texts.
@@ -78,7 +79,10 @@ impl Embedder {
     }
 
     pub async fn embed_each(&self, texts: Vec<&str>) -> Result<Vec<Vector>> {
-        self.service.embed(texts.into_iter().map(|text| clip(text).to_owned()).collect()).await
+        match &self.service {
+            Some(service) => service.embed(texts.into_iter().map(|text| clip(text).to_owned()).collect()).await,
+            None => Ok(texts.into_iter().map(clip).map(lexical::embed).collect()),
+        }
     }
 }
 

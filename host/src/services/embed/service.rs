@@ -45,12 +45,7 @@ pub struct Service {
 }
 
 impl Service {
-    /// For an embedder that is cheaper than the cache.
-    pub fn direct(embed: fn(&str) -> Vector) -> Result<Self> {
-        Self::start(move |request| drop(request.caller.send(Ok(embed(&request.text)))))
-    }
-
-    /// For a model, which `load` is asked for on the first text that isn't cached.
+    /// `load` is asked for the model on the first text that isn't cached.
     pub fn batched<Encode>(cache: Cache, load: impl FnOnce() -> Result<Encode> + Send + 'static) -> Result<Self>
     where
         Encode: Fn(&[&str]) -> Result<Vec<Vec<f32>>>,
@@ -64,12 +59,8 @@ impl Service {
             drop(queue);
             encoder.waiting.lock().clear();
         })?;
-        Self::start(move |request| shared.look_up(request, &misses))
-    }
-
-    fn start(answer: impl Fn(Request) + Send + 'static) -> Result<Self> {
         let (requests, queue) = turns::channel();
-        spawn("embed", move || queue.for_each(answer))?;
+        spawn("embed", move || queue.for_each(|request| shared.look_up(request, &misses)))?;
         Ok(Self { requests, line: Line::new() })
     }
 
