@@ -2,7 +2,7 @@
 //!
 //! An upload that the database has never heard of stays, since that may be the wrong database.
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -18,7 +18,7 @@ const EVERY: Duration = Duration::from_secs(60);
 /// No process prunes until this is dropped. It is held from storing an upload until its submission is recorded.
 pub async fn hold(data: &Data) -> Result<Option<File>> {
     let path = data.root.join(LOCK);
-    spawn_blocking(move || files::lock_with(&path, |file| file.lock_shared().map_err(TryLockError::Error))).await?
+    spawn_blocking(move || files::lock_shared(&path)).await?
 }
 
 pub async fn keep_pruned(data: Data) {

@@ -23,7 +23,12 @@ pub fn lock(path: &Path) -> Result<File> {
     lock_with(path, |file| file.lock().map_err(TryLockError::Error))?.context("the lock is taken")
 }
 
-pub fn lock_with(path: &Path, lock: impl FnOnce(&File) -> Result<(), TryLockError>) -> Result<Option<File>> {
+/// Waits for a lock that any number of processes may hold at once, and that keeps the other two out.
+pub fn lock_shared(path: &Path) -> Result<Option<File>> {
+    lock_with(path, |file| file.lock_shared().map_err(TryLockError::Error))
+}
+
+fn lock_with(path: &Path, lock: impl FnOnce(&File) -> Result<(), TryLockError>) -> Result<Option<File>> {
     fs::create_dir_all(parent(path))?;
     check_plain(path)?;
     let file = fs::OpenOptions::new().read(true).append(true).create(true).open(path)?.into_parts().0;
@@ -59,7 +64,7 @@ pub fn cache_dir(kind: &str) -> Result<PathBuf> {
     static IN_USE: Mutex<BTreeMap<PathBuf, Option<File>>> = Mutex::new(BTreeMap::new());
     let root = cache_root()?;
     // A cache that can't be written can't be pruned either.
-    let hold = |lock: &PathBuf| lock_with(lock, |file| file.lock_shared().map_err(TryLockError::Error)).ok().flatten();
+    let hold = |lock: &PathBuf| lock_shared(lock).ok().flatten();
     IN_USE.lock().entry(cache_lock(&root, kind)).or_insert_with_key(hold);
     Ok(root.join(kind))
 }
