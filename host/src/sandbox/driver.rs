@@ -45,7 +45,7 @@ pub fn drive<T>(guest: impl Future<Output = T>, clock: &Clock, meter: &Meter, li
 
     let waker = Waker::from(signal.clone());
     let mut guest = pin!(guest);
-    runtime.block_on(poll_fn(|cx| {
+    let ended = runtime.block_on(poll_fn(|cx| {
         signal.driver.register(cx.waker());
         match (signal.guest_woken.swap(false, SeqCst), signal.idle.swap(false, SeqCst)) {
             (true, _) => {}
@@ -55,7 +55,10 @@ pub fn drive<T>(guest: impl Future<Output = T>, clock: &Clock, meter: &Meter, li
         meter.check()?;
         clock.clear_alarm();
         guest.as_mut().poll(&mut Context::from_waker(&waker)).map(Ok)
-    }))
+    }));
+    // The runtime holds the signal and this waker holds the runtime, so neither would ever be freed.
+    signal.driver.take();
+    ended
 }
 
 fn sleep(clock: &Clock, meter: &Meter, live: bool) -> Result<(), Stopped> {
