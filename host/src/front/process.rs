@@ -34,7 +34,7 @@ pub fn main(command: impl AsyncFnOnce() -> Result<Exit>) -> ExitCode {
 
 fn run(command: impl AsyncFnOnce() -> Result<Exit>) -> Result<Exit> {
     allow_more_files();
-    // Every record in flight has a thread.
+    // Each call that a command makes to its model has a thread.
     let threads = 2 * usize::from(MOST_CONCURRENCY);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(threads).build()?;
     let result = runtime.block_on(command());

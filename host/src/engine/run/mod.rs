@@ -13,6 +13,7 @@ mod schedule;
 mod spec;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod upgrade;
 
 use std::path::PathBuf;
@@ -27,6 +28,7 @@ pub use self::money::Ceiling;
 use self::money::Money;
 pub use self::plan::Plan;
 pub use self::spec::{MOST_CONCURRENCY, RunSpec};
+use self::threads::Threads;
 use super::pipeline::{Books, Pipeline, Replies};
 use crate::report;
 use crate::services::embed::Embedder;
@@ -76,6 +78,7 @@ struct Run {
     ledger: Arc<Ledger>,
     money: Money,
     concurrency: usize,
+    threads: Threads,
 }
 
 impl Plan {
@@ -115,7 +118,9 @@ impl Run {
         let (ledger, limits_set, dataset) = (books.ledger.clone(), plan.limits_set(), Some(plan.dataset.clone()));
         let pipeline = Pipeline { replies: Replies::Stored(books), limits_set, dataset };
         let embedders = entries.iter().map(|row| row.iter().map(|_| embedder.with_own_line()).collect()).collect();
-        Ok(Self { concurrency: concurrency(&plan), plan, folder, entries, embedders, pipeline, ledger, money })
+        let concurrency = concurrency(&plan);
+        let threads = Threads::new(concurrency + schedule::SCORING_WIDTH)?;
+        Ok(Self { plan, folder, entries, embedders, pipeline, ledger, money, concurrency, threads })
     }
 
     /// Says whether the run's entries are complete. One may still owe records that an earlier command planned.

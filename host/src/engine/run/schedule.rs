@@ -19,7 +19,7 @@ use crate::storage::folder::record::{Record, Status};
 use crate::values::words::{count, some_of};
 
 /// Enough records at once to fill the embedder's batches.
-const SCORING_WIDTH: usize = 16;
+pub const SCORING_WIDTH: usize = 16;
 /// Records that wait behind this many drop their texts.
 const MOST_WAITING_WHOLE: usize = 32;
 /// How long a cancelled run waits for replies on their way, which would otherwise be paid for twice.
@@ -100,13 +100,13 @@ impl Tally {
                 && let Some((number, job)) = jobs.next()
             {
                 if only.as_ref().is_none_or(|only| only.contains(&number)) {
-                    reviewing.spawn_blocking(on_thread(run, move |run| Ok((number, run.review(job)?))));
+                    run.threads.spawn(&mut reviewing, on_thread(run, move |run| Ok((number, run.review(job)?))));
                 }
             }
             while scoring.len() < SCORING_WIDTH
                 && let Some(reviewed) = waiting.pop_front()
             {
-                scoring.spawn_blocking(on_thread(run, move |run| run.conclude(reviewed)));
+                run.threads.spawn(&mut scoring, on_thread(run, move |run| run.conclude(reviewed)));
             }
             tokio::select! {
                 Some(done) = reviewing.join_next() => match self.take(run, done) {
