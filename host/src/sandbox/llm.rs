@@ -98,7 +98,7 @@ impl Line {
             usage.input_tokens.saturating_add(usage.output_tokens)
         };
         let share = self.meter.limits.max_llm_tokens.saturating_sub(spent) / requests.len().max(1) as u64;
-        let admitted = requests.iter().map(|request| self.admit(request, share, was_told));
+        let admitted = requests.into_iter().map(|request| self.admit(&request, share, was_told));
         let admitted: Vec<Result<Admitted, Error>> = admitted.collect::<Result<_, _>>()?;
 
         let span = tracing::Span::current();
@@ -173,7 +173,9 @@ impl Line {
             key: self.tape.name(slot),
         };
         tracing::debug!(model = model.identity().id, "calling a model");
-        let Answered { result, lost } = self.sandbox.wait_for(async move { model.call(&request, &caller).await })?;
+        // Boxed, or its copies would take pages of every waiting record's stack.
+        let call = async move { Box::pin(model.call(&request, &caller)).await };
+        let Answered { result, lost } = self.sandbox.wait_for(call)?;
         // A reply in hand matters more than the note of a loss.
         let noted = self.tape.lose(&lost, matches!(result, Err(CallError::Unavailable(_))));
         match (result, noted) {

@@ -45,8 +45,9 @@ impl Results {
     /// `truths` keeps what it reads from `store` for the next entry.
     pub fn read_with(entry: Entry, store: &Store, truths: &mut Truths) -> Result<Self> {
         let planned: BTreeSet<_> = entry.manifest.planned().map(|(context, task)| (&*context.name, task)).collect();
-        let (mut rows, mut unread) = (Vec::new(), None);
-        for path in entry.record_files()?.into_iter().filter(|path| path.extension().is_some_and(|end| end == "json")) {
+        let paths = entry.record_files()?;
+        let (mut rows, mut unread) = (Vec::with_capacity(paths.len()), None);
+        for path in paths.into_iter().filter(|path| path.extension().is_some_and(|end| end == "json")) {
             let Some(record) = read_record(&path)? else { continue };
             // A stray copy of a file must not count twice.
             let in_place = path == entry.record_path(&record.task, &record.context, record.repeat);
@@ -60,7 +61,7 @@ impl Results {
             let lacking = "its misses, its figures by kind of comment and a benchmark's own leave out some records";
             tracing::warn!("{}: {lacking}: {}", entry.manifest.name, one_line(&error));
         }
-        rows.sort_by(|a, b| (&a.task, &a.context, a.repeat).cmp(&(&b.task, &b.context, b.repeat)));
+        rows.sort_unstable_by(|a, b| (&a.task, &a.context, a.repeat).cmp(&(&b.task, &b.context, b.repeat)));
         Ok(Self { name: entry.manifest.name.clone(), folder: entry.path.clone(), entry, paper_only: false, rows })
     }
 

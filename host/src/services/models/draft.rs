@@ -109,6 +109,7 @@ impl Draft {
     pub fn write(&self, model: &ModelIdentity, limit: u64) -> (Bytes, BTreeSet<String>) {
         let mut draft = self.clone();
         let body = self.protocol.write(model, &mut draft, limit).to_string();
-        (body.into(), draft.notes.into_iter().map(Into::into).collect())
+        // It is held for as long as the call takes, so without its spare room.
+        (body.into_bytes().into_boxed_slice().into(), draft.notes.into_iter().map(Into::into).collect())
     }
 }
