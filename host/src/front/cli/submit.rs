@@ -56,7 +56,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
         (manifest.name.clone(), pack(&manifest)?)
     } else {
         let plugin = Plugin::find(&args.plugin, Some(Role::Reviewer), status.max_upload_bytes).await?;
-        (plugin.name, plugin.bytes)
+        (plugin.name, plugin.bytes.into())
     };
     let send = board.client.post(board.url("submissions")?).query(&[("name", args.name.unwrap_or(name))]);
     let mut detail: Detail =

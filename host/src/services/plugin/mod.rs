@@ -13,6 +13,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
+use bytes::Bytes;
 
 use self::metadata::{Capability, Metadata};
 use crate::values::digest::Digest;
@@ -25,7 +26,7 @@ pub struct Plugin {
     /// The built-in's name or the file's stem. The operator chooses it, so no plugin can pose as another.
     pub name: String,
     pub role: Role,
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
     pub digest: Digest,
     /// The version of `reviewbox:plugin` that it was built against.
     pub interface_version: String,
@@ -68,7 +69,7 @@ impl Plugin {
             name: name.to_owned(),
             role,
             digest: Digest::of(&bytes),
-            bytes,
+            bytes: bytes.into(),
             interface_version,
             imports,
             metadata,
@@ -90,8 +91,10 @@ impl Plugin {
 }
 
 fn read_file(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
+    let (file, most) = (fs_err::File::open(path)?, max_bytes.saturating_add(1));
     let mut bytes = Vec::new();
-    fs_err::File::open(path)?.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+    bytes.try_reserve_exact(file.metadata()?.len().min(most).try_into()?)?;
+    file.take(most).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > max_bytes {
         bail!("it is over the limit of {max_bytes} bytes for a plugin (--max-plugin-size)");
     }

@@ -16,7 +16,6 @@ mod registry;
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use bytes::Bytes;
 
 pub use self::reference::{Reference, SCHEME};
 use self::registry::{Access, Registry};
@@ -65,7 +64,7 @@ pub async fn push(plugin: &Plugin, reference: &Reference) -> Result<Reference> {
     let config = artifact::config(plugin).context("cannot read the component's imports and exports")?;
     let manifest = artifact::manifest(plugin, reference.name(), &config);
     let mut registry = Registry::new(reference, Access::Push)?;
-    registry.put_blob(Bytes::copy_from_slice(&plugin.bytes)).await?;
+    registry.put_blob(plugin.bytes.clone()).await?;
     registry.put_blob(config.into()).await?;
     let digest = Digest::of(&manifest);
     registry.put_manifest(manifest).await?;
