@@ -16,7 +16,8 @@ pub fn request(default_prompt: &str, context: &Context) -> Result<Request> {
 
 /// Asks for the review, with one more try if its reply can't be used.
 pub fn ask(request: Request) -> Result<Vec<Issue>> {
-    let reply = llm::chat(&structured(request.clone())?)?;
+    let request = structured(request)?;
+    let reply = llm::chat(&request)?;
     issues(request, &reply)
 }
 

@@ -7,9 +7,10 @@
 use std::ops::Range;
 
 use reviewbox_plugin_shared::clip;
-use reviewbox_sdk::{Diff, Issue};
+use reviewbox_sdk::Issue;
 use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 
+use crate::ascii::Sieve;
 use crate::{concern, script};
 
 const RUN: usize = 4;
@@ -17,7 +18,7 @@ const RUN: usize = 4;
 const MAX_CHARS: usize = 4000;
 
 /// Each issue's body without fenced code, and without its copied runs if they are a third of its first concern.
-pub fn strip(issues: &[Issue], diff: &Diff) -> Vec<String> {
+pub fn strip(issues: &[Issue], diff: &[&str]) -> Vec<String> {
     let bodies: Vec<String> = issues.iter().map(|issue| without_fences(clip(&issue.body, MAX_CHARS))).collect();
     let texts: Vec<[&str; 2]> =
         bodies.iter().map(|body| [&**body, concern::first(body).map_or("", |concern| concern.text)]).collect();
@@ -29,7 +30,7 @@ pub fn strip(issues: &[Issue], diff: &Diff) -> Vec<String> {
 }
 
 /// The diff is read once.
-fn without_copies(bodies: &[&str], diff: &Diff) -> Vec<String> {
+fn without_copies(bodies: &[&str], diff: &[&str]) -> Vec<String> {
     let mut numbers = HashMap::default();
     let mut number = |word: &str| {
         let next = numbers.len();
@@ -42,11 +43,12 @@ fn without_copies(bodies: &[&str], diff: &Diff) -> Vec<String> {
     bodies.iter().zip(&numbered).map(|(body, numbers)| without(body, numbers, &copied)).collect()
 }
 
-fn found_in<'a>(diff: &Diff, runs: &HashSet<&'a [usize]>, numbers: &HashMap<String, usize>) -> HashSet<&'a [usize]> {
+fn found_in<'a>(diff: &[&str], runs: &HashSet<&'a [usize]>, numbers: &HashMap<String, usize>) -> HashSet<&'a [usize]> {
     const UNKNOWN: usize = usize::MAX;
     let (mut found, mut text, mut line_numbers) = (HashSet::default(), String::new(), Vec::new());
-    for line in diff.lines() {
-        line.text.clone_into(&mut text);
+    let sieve = Sieve::of(numbers.keys());
+    for &line in diff.iter().filter(|line| !line.is_ascii() || sieve.may_have_run(line, RUN)) {
+        line.clone_into(&mut text);
         text.make_ascii_lowercase();
         line_numbers.clear();
         line_numbers.extend(words(&text).map(|at| numbers.get(&text[at]).copied().unwrap_or(UNKNOWN)));
@@ -79,7 +81,7 @@ fn without_fences(body: &str) -> String {
 /// Where the runs of letters, digits and underscores are.
 fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     let is_ascii = text.is_ascii();
-    // Bytes are much quicker to go through, and nearly all of a diff is ASCII.
+    // Bytes are much quicker to go through.
     let find = move |from: usize, wanted: bool| {
         let found = if is_ascii {
             text.as_bytes()[from..].iter().position(|&byte| (byte.is_ascii_alphanumeric() || byte == b'_') == wanted)

@@ -4,7 +4,7 @@
 //! diff's words from the reviewer's own, and names from prose. `training/` fits their `weights`.
 
 use reviewbox_plugin_shared::clip;
-use reviewbox_sdk::{Comment, Diff, Result, embed};
+use reviewbox_sdk::{Comment, Result, embed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::words::{Stem, Vocabulary, Words};
@@ -52,7 +52,7 @@ impl Text<'_> {
 type Sides<'a> = [&'a Text<'a>; 2];
 
 /// For each concern, its pair with each comment.
-pub fn pairs(concerns: &[&str], comments: &[Comment], diff: &Diff) -> Result<Vec<Vec<Pair>>> {
+pub fn pairs(concerns: &[&str], comments: &[Comment], diff: &[&str]) -> Result<Vec<Vec<Pair>>> {
     if concerns.is_empty() || comments.is_empty() {
         return Ok(concerns.iter().map(|_| Vec::new()).collect());
     }

@@ -3,8 +3,9 @@
 //!
 //! `concern` cuts an issue to its first concern, which `copied` keeps from being a quotation.
 //! `features` gives that a likeness to each comment. Location plays no part, since pointing at a
-//! line says nothing about it. `evidence` decides what is fabricated.
+//! line says nothing about it. `evidence` decides what is fabricated. `ascii` is the quick way through a diff.
 
+mod ascii;
 mod concern;
 mod copied;
 mod evidence;
@@ -42,10 +43,11 @@ impl Judge for Similarity {
     fn judge(issues: &[Issue], truth: &GroundTruth) -> Result<Vec<Verdict>> {
         let (threshold, explains) = (threshold()?, settings::parse("explain")?.unwrap_or(false));
         let (diff, comments) = (Diff::parse(truth.pull_request().diff()), truth.comments());
-        let own_texts = copied::strip(issues, &diff);
+        let lines: Vec<&str> = diff.lines().map(|line| line.text).collect();
+        let own_texts = copied::strip(issues, &lines);
         let concerns: Vec<Option<Concern>> = own_texts.iter().map(|text| concern::first(text)).collect();
         let texts: Vec<&str> = concerns.iter().flatten().map(|concern| concern.text).collect();
-        let mut found = features::pairs(&texts, comments, &diff)?.into_iter();
+        let mut found = features::pairs(&texts, comments, &lines)?.into_iter();
         let pairs: Vec<Vec<Pair>> =
             concerns.iter().map(|concern| concern.and_then(|_| found.next()).unwrap_or_default()).collect();
 

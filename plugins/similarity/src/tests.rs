@@ -136,7 +136,9 @@ fn a_banner_of_labels_is_no_concern() {
 #[test]
 fn every_measure_has_its_own_weight() {
     let _host = FakeHost::new();
-    let pairs = features::pairs(&[TWICE], truth().comments(), &Diff::parse(DIFF)).unwrap();
+    let pairs =
+        features::pairs(&[TWICE], truth().comments(), &Vec::from_iter(Diff::parse(DIFF).lines().map(|line| line.text)))
+            .unwrap();
     for (_, weights) in [weights::MEANING, weights::WORDING] {
         let names = |list: &[(&'static str, f32)]| list.iter().map(|(name, _)| *name).collect::<BTreeSet<_>>();
         assert_eq!(names(weights), names(&pairs[0][0].measures));
@@ -197,11 +199,29 @@ fn a_likeness_is_never_rounded_across_the_threshold() {
     assert_eq!([0.4075, 0.41, 0.2345].map(|likeness| shown(likeness, 0.41)), ["0.4075", "0.41", "0.23"]);
 }
 
+/// Every text of `length` of these pieces.
+fn every_text<'a>(pieces: &'a [&str], length: u32) -> impl Iterator<Item = String> + 'a {
+    let text =
+        move |number: usize| (0..length).map(|at| pieces[number / pieces.len().pow(at) % pieces.len()]).collect();
+    (0..pieces.len().pow(length)).map(text)
+}
+
 #[test]
-fn the_quick_way_through_ascii_finds_the_same_parts() {
-    let letters = ["a", "Z", "7", "_", " ", "["];
-    for number in 0..letters.len().pow(5) {
-        let text: String = (0..5).map(|place| letters[number / letters.len().pow(place) % letters.len()]).collect();
-        assert_eq!(words::first_ascii_part(&text), words::first_part(&text), "{text:?}");
+fn the_quick_way_through_ascii_finds_the_same_parts_and_stems() {
+    for text in every_text(&["a", "Z", "s", "S", "7", "_", "["], 6) {
+        let part = ascii::first_part(text.as_bytes()).map(|at| (&text[at.clone()], &text[at.end..]));
+        assert_eq!(part, words::first_part(&text), "{text:?}");
+        assert_eq!(part.map(|it| ascii::stem(it.0.as_bytes())), part.map(|it| words::stem(it.0)), "{text:?}");
+    }
+}
+
+#[test]
+fn the_sieve_lets_through_just_the_lines_that_may_be_copied() {
+    let sieve = ascii::Sieve::of(["ab_1".to_owned(), "c".to_owned()].iter());
+    for line in every_text(&["aB_1 ", "C(", "other.", " "], 6) {
+        let words = line.split([' ', '(', '.']).filter(|word| !word.is_empty());
+        let known: Vec<bool> = words.map(|word| word != "other").collect();
+        let has_run = known.windows(known.len().clamp(2, 4)).any(|run| !run.contains(&false));
+        assert_eq!(sieve.may_have_run(&line, 4), has_run, "{line:?}");
     }
 }

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use reviewbox_sdk::Diff;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::ascii;
 use crate::script::is_unspaced;
 
 pub const FILLER: &str = "a also an and are as at be been but by can could do does for from has have here i if in \
@@ -19,7 +19,7 @@ const STOCK: &str = "about after all any because before behavior behaviour being
     some still such their them they those use used uses using via where whether while without wrong \
     可能 能性 导致 建议 应该 问题 問題 这里 需要 使用 场合 場合 必要";
 /// "validate" and "validation" begin alike.
-const STEM_CHARS: usize = 5;
+pub const STEM_CHARS: usize = 5;
 const SHORTEST_NAME: usize = 3;
 
 static EMPTY_WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| FILLER.split(' ').chain(STOCK.split(' ')).collect());
@@ -76,11 +76,20 @@ fn in_order(mut stems: Vec<Stem>) -> Vec<Stem> {
 pub struct Vocabulary(FxHashMap<Stem, (u32, u32)>);
 
 impl Vocabulary {
-    pub fn of(diff: &Diff) -> Self {
-        let mut stems = FxHashMap::default();
-        for (number, line) in (1..).zip(diff.lines()) {
-            for part in parts(line.text) {
-                let (lines, last) = stems.entry(stem(part)).or_default();
+    pub fn of(diff: &[&str]) -> Self {
+        let (mut stems, mut of_line) = (FxHashMap::default(), Vec::new());
+        for (number, line) in (1..).zip(diff) {
+            if line.is_ascii() {
+                let mut rest = line.as_bytes();
+                while let Some(part) = ascii::first_part(rest) {
+                    of_line.push(ascii::stem(&rest[part.clone()]));
+                    rest = &rest[part.end..];
+                }
+            } else {
+                of_line.extend(parts(line).map(stem));
+            }
+            for stem in of_line.drain(..) {
+                let (lines, last) = stems.entry(stem).or_default();
                 *lines += u32::from(std::mem::replace(last, number) != number);
             }
         }
@@ -131,7 +140,8 @@ pub fn is_among(word: &str, list: &str) -> bool {
 }
 
 fn telling_stems(text: &str) -> impl Iterator<Item = Stem> {
-    parts(text).filter(|word| !EMPTY_WORDS.contains(&*lower_case(word))).map(stem)
+    let words = parts(text).filter(|word| !EMPTY_WORDS.contains(&*lower_case(word)));
+    words.map(|word| if word.is_ascii() { ascii::stem(word.as_bytes()) } else { stem(word) })
 }
 
 fn lower_case(word: &str) -> Cow<'_, str> {
@@ -139,25 +149,18 @@ fn lower_case(word: &str) -> Cow<'_, str> {
     if is_plain { word.into() } else { word.to_lowercase().into() }
 }
 
-#[inline]
-fn stem(word: &str) -> Stem {
-    fn packed(letters: impl Iterator<Item = char>) -> Stem {
-        letters.take(STEM_CHARS).fold(0, |stem, letter| stem << 21 | Stem::from(letter))
-    }
+pub fn stem(word: &str) -> Stem {
     let word = word.strip_suffix('s').or_else(|| word.strip_suffix('S')).unwrap_or(word);
-    if word.bytes().take(STEM_CHARS).all(|letter| letter.is_ascii()) {
-        packed(word.bytes().map(|letter| letter.to_ascii_lowercase().into()))
-    } else {
-        packed(word.chars().flat_map(char::to_lowercase))
-    }
+    word.chars().flat_map(char::to_lowercase).take(STEM_CHARS).fold(0, |stem, letter| stem << 21 | Stem::from(letter))
 }
 
 /// The words, the parts of `camelCase` ones, and each two neighbours in a script without spaces.
 fn parts(mut rest: &str) -> impl Iterator<Item = &str> {
     let is_ascii = rest.is_ascii();
     std::iter::from_fn(move || {
+        let quickly = || ascii::first_part(rest.as_bytes()).map(|at| (&rest[at.clone()], &rest[at.end..]));
         let part;
-        (part, rest) = if is_ascii { first_ascii_part(rest) } else { first_part(rest) }?;
+        (part, rest) = if is_ascii { quickly() } else { first_part(rest) }?;
         Some(part)
     })
 }
@@ -182,15 +185,4 @@ pub fn first_part(text: &str) -> Option<(&str, &str)> {
         None => (text.len(), text.len()),
     };
     Some((&text[..end], &text[next..]))
-}
-
-/// As [`first_part`], and several times as fast for what nearly all of a diff is.
-#[inline]
-pub fn first_ascii_part(text: &str) -> Option<(&str, &str)> {
-    let text = &text[text.bytes().position(|byte| byte.is_ascii_alphanumeric())?..];
-    let ends = |pair: &[u8]| {
-        !pair[1].is_ascii_lowercase()
-            && (!pair[1].is_ascii_alphanumeric() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()))
-    };
-    Some(text.split_at(text.as_bytes().windows(2).position(ends).map_or(text.len(), |at| at + 1)))
 }

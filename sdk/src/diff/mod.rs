@@ -152,9 +152,15 @@ impl Hunk<'_> {
     /// Its lines, numbered.
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let (mut old, mut new) = (self.old_start, self.new_start);
-        let mut rest = self.text.split_inclusive('\n').skip(1).peekable();
+        let mut rest = &self.text[rows::first(self.text).map_or(0, str::len)..];
         std::iter::from_fn(move || {
-            let row = rows::without_ending(rest.find(|row| !row.starts_with('\\'))?);
+            let row = loop {
+                let row = rows::first(rest)?;
+                rest = &rest[row.len()..];
+                if !row.starts_with('\\') {
+                    break rows::without_ending(row);
+                }
+            };
             let kind = LineKind::of(row)?;
             let line = Line {
                 path: &self.path,
@@ -163,7 +169,7 @@ impl Hunk<'_> {
                 number: new.max(1),
                 old_number: (kind != LineKind::Added).then_some(old),
                 new_number: (kind != LineKind::Removed).then_some(new),
-                lacks_newline: rest.peek().is_some_and(|next| next.starts_with('\\')),
+                lacks_newline: rest.starts_with('\\'),
             };
             old = old.saturating_add(line.old_number.is_some().into());
             new = new.saturating_add(line.new_number.is_some().into());

@@ -5,6 +5,13 @@ pub(super) fn without_ending(row: &str) -> &str {
     row.strip_suffix('\r').unwrap_or(row)
 }
 
+/// With its ending.
+#[inline]
+pub(super) fn first(text: &str) -> Option<&str> {
+    let length = memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |at| at + 1);
+    (length > 0).then(|| &text[..length])
+}
+
 /// A place in the text, at the start of a line. A copy looks ahead.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Rows<'a> {
@@ -15,7 +22,7 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     /// Without the spaces that terminals and mailers pad lines with. A name that has its own ends in a tab.
     pub fn next(&mut self) -> Option<&'a str> {
-        let row = self.rest.split_inclusive('\n').next()?;
+        let row = first(self.rest)?;
         self.rest = &self.rest[row.len()..];
         self.number += 1;
         Some(without_ending(row).trim_end_matches(' '))

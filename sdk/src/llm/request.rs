@@ -1,5 +1,8 @@
 //! Builds a request in the chat-completions shape.
 
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{Reply, ToolCall};
@@ -135,34 +138,47 @@ impl Request {
         self
     }
 
+    /// Copies no message on the way, since a context can be most of a plugin's memory.
     pub(super) fn to_json(&self) -> String {
-        let mut request = self.options.clone();
-        request.insert("messages".to_owned(), self.messages.as_slice().into());
-        if !self.tools.is_empty() {
-            request.insert("tools".to_owned(), self.tools.as_slice().into());
-        }
-        in_order(&Value::Object(request), &Value::Null)
+        let tools = (!self.tools.is_empty()).then(|| Value::from(self.tools.as_slice()));
+        let options = self.options.iter().map(|(key, value)| (key.as_str(), value));
+        let options = options.chain(tools.iter().map(|tools| ("tools", tools)));
+        let options = options.map(|(key, value)| (key, InOrder { value, order: &Value::Null })).collect();
+        serde_json::to_string(&Written { messages: &self.messages, options }).expect("plain data serialises")
     }
+}
+
+#[derive(Serialize)]
+struct Written<'a> {
+    messages: &'a [Value],
+    #[serde(flatten)]
+    options: BTreeMap<&'a str, InOrder<'a>>,
 }
 
 /// JSON in which a schema's `properties` are in the order of its `required`. A model fills them in as they
 /// are written, so reasoning must come before its conclusion, but `Value` sorts its keys.
-fn in_order(value: &Value, order: &Value) -> String {
-    match value {
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(|item| in_order(item, &Value::Null)).collect::<Vec<_>>().join(","))
+struct InOrder<'a> {
+    value: &'a Value,
+    order: &'a Value,
+}
+
+impl Serialize for InOrder<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.value {
+            Value::Array(items) => {
+                serializer.collect_seq(items.iter().map(|value| InOrder { value, order: &Value::Null }))
+            }
+            Value::Object(fields) => {
+                let place = |key: &str| self.order.as_array().and_then(|keys| keys.iter().position(|it| it == key));
+                let mut fields: Vec<_> = fields.iter().collect();
+                fields.sort_by_key(|(key, _)| place(key).unwrap_or(usize::MAX));
+                serializer.collect_map(fields.into_iter().map(|(key, value)| {
+                    let order = if key == "properties" { &self.value["required"] } else { &Value::Null };
+                    (key, InOrder { value, order })
+                }))
+            }
+            plain => plain.serialize(serializer),
         }
-        Value::Object(fields) => {
-            let place = |key: &str| order.as_array().and_then(|keys| keys.iter().position(|it| it == key));
-            let mut fields: Vec<_> = fields.iter().collect();
-            fields.sort_by_key(|(key, _)| place(key).unwrap_or(usize::MAX));
-            let written = fields.into_iter().map(|(key, field)| {
-                let order = if key == "properties" { &value["required"] } else { &Value::Null };
-                format!("{}:{}", json!(key), in_order(field, order))
-            });
-            format!("{{{}}}", written.collect::<Vec<_>>().join(","))
-        }
-        _ => value.to_string(),
     }
 }
 
