@@ -17,30 +17,25 @@ use crate::values::task::Origin;
 /// Each context's strategy and the paper's budget for it.
 const RECIPES: [(&str, &str); 3] = [("A", "layered-a@2000"), ("B", "layered-b@2200"), ("C", "layered-c@2500")];
 
-pub struct Strategies(Vec<Context>);
+pub async fn strategies() -> Result<Vec<Context>> {
+    let contexts = RECIPES.map(|(_, strategy)| strategy.to_owned()).into();
+    Ok(Engine::new()?.solo(&CastSpec { contexts, ..CastSpec::default() }).await?.contexts)
+}
 
-impl Strategies {
-    pub async fn load() -> Result<Self> {
-        let contexts = RECIPES.map(|(_, strategy)| strategy.to_owned()).into();
-        Ok(Self(Engine::new()?.solo(&CastSpec { contexts, ..CastSpec::default() }).await?.contexts))
+/// Each context's name and text.
+pub async fn freeze(
+    strategies: &[Context],
+    row: &Value,
+    shipped: Option<PathBuf>,
+    sources: &SourceSpec,
+) -> Result<Vec<(&'static str, String)>> {
+    let row = parse::row(row)?;
+    // No later try would get a file that is too large or not text, so the contexts say that they lack it.
+    let sources = Sources::new(&Origin { shipped, ..row.origin }, sources).into();
+    let subject = Subject::of_change(Change { sources, pull_request: row.pull_request.into() }).into();
+    let mut texts = Vec::new();
+    for (context, (name, _)) in strategies.iter().zip(RECIPES) {
+        texts.push((name, Pipeline::try_out(context, None, &subject).await?.text()?.to_string()));
     }
-
-    /// Each context's name and text.
-    pub async fn build(
-        &self,
-        row: &Value,
-        shipped: Option<PathBuf>,
-        sources: &SourceSpec,
-    ) -> Result<Vec<(&'static str, String)>> {
-        let row = parse::row(row)?;
-        // No later try would get a file that is too large or not text, so the contexts say that they lack it.
-        let sources = Sources::new(&Origin { shipped, ..row.origin }, sources).into();
-        let change = Change { sources, pull_request: row.pull_request.into() };
-        let mut texts = Vec::new();
-        let subject = Subject::of_change(change).into();
-        for (context, (name, _)) in self.0.iter().zip(RECIPES) {
-            texts.push((name, Pipeline::try_out(context, None, &subject).await?.text()?.to_string()));
-        }
-        Ok(texts)
-    }
+    Ok(texts)
 }

@@ -1,6 +1,7 @@
 //! From a pull request to a [`Candidate`], or to the `Dropped` error of the first filter that it fails.
 
 use anyhow::{Result, bail, ensure};
+use chrono::{DateTime, Utc};
 use regex::regex;
 use reviewbox_sdk::Diff;
 use reviewbox_sdk::diff::LineKind;
@@ -11,7 +12,6 @@ use super::forge::{Change, Forge};
 use super::ledger::Reason;
 use super::quality::{self, PullFacts};
 use super::rubric::{self, Exclusion};
-use super::settings::Window;
 use super::{Settings, kinds};
 use crate::storage::dataset::rvs::Rvs;
 use crate::values::words::count;
@@ -27,9 +27,9 @@ pub struct Candidate<'a> {
 }
 
 /// The filters that cost no request.
-pub fn by_listing(pull: &Pull, window: Window, settings: &Settings) -> Result<()> {
+pub fn by_listing(pull: &Pull, window_end: DateTime<Utc>, settings: &Settings) -> Result<()> {
     let Some(merged) = pull.merged_at else { bail!(Reason::NotMerged.because("it was closed without a merge")) };
-    ensure!(merged < window.end, Reason::TooRecent.because(format!("it was merged on {}", merged.date_naive())));
+    ensure!(merged < window_end, Reason::TooRecent.because(format!("it was merged on {}", merged.date_naive())));
     let automated = rubric::is_bot(pull.user.as_ref(), settings) && reads_as_bump(pull);
     ensure!(!automated, Reason::DependencyBump.because(format!("{} opened it", login(pull.user.as_ref()))));
     Ok(())

@@ -21,22 +21,22 @@ mod sources;
 mod split;
 mod staging;
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 use serde_json::json;
 use url::Url;
 
 use self::bots::Bots;
-use self::contexts::Strategies;
 use self::forge::Forge;
 use self::forge::wire::Repository;
 pub use self::forge::{Host, Outage};
 use self::ledger::{Ledger, Reason, RepositoryOutcome};
 pub use self::settings::Settings;
-use self::settings::Window;
 use self::staging::{LEDGER, Staging};
+use crate::engine::cast::contexts::Context;
 use crate::services::source::SourceSpec;
 use crate::storage::files;
 use crate::storage::folder::FORMAT;
@@ -54,10 +54,10 @@ pub struct BuildSpec {
 
 struct Builder {
     spec: BuildSpec,
-    window: Window,
+    window: Range<DateTime<Utc>>,
     forge: Forge,
     staging: Staging,
-    strategies: Strategies,
+    strategies: Vec<Context>,
     bots: Bots,
 }
 
@@ -65,8 +65,8 @@ pub async fn build(mut spec: BuildSpec) -> Result<Ledger> {
     let window = spec.settings.fix_window()?;
     let staging = Staging::open(&spec.out, spec.refresh)?;
     let forge = Forge::new(&spec.api_url, spec.retries, staging.answers.clone())?;
-    let mut builder =
-        Builder { spec, window, forge, staging, strategies: Strategies::load().await?, bots: Bots::default() };
+    let strategies = contexts::strategies().await?;
+    let mut builder = Builder { spec, window, forge, staging, strategies, bots: Bots::default() };
     let (found, mut outcomes) = builder.look_up().await?;
     for repository in &found {
         outcomes.push(builder.repository(repository, &id_prefix(repository, &found)).await?);
@@ -108,11 +108,8 @@ impl Builder {
 
     fn finish(self, repositories: Vec<RepositoryOutcome>) -> Result<Ledger> {
         let Self { spec: BuildSpec { settings, out, .. }, staging, bots, .. } = self;
-        let mut funnel = BTreeMap::new();
-        for dropped in repositories.iter().flat_map(|repo| &repo.pull_requests).filter_map(|pull| pull.dropped.as_ref())
-        {
-            *funnel.entry(dropped.reason).or_default() += 1;
-        }
+        let pulls = repositories.iter().flat_map(|repo| &repo.pull_requests);
+        let funnel = discussion::tally(pulls.filter_map(|pull| Some(pull.dropped.as_ref()?.reason)));
         let tasks = repositories.iter().map(RepositoryOutcome::tasks).sum();
         let complete = !funnel.contains_key(&Reason::Unfinished);
         let mut ledger = Ledger {

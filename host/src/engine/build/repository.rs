@@ -10,7 +10,7 @@ use super::forge::wire::{Pull, Repository, TreeItem};
 use super::ledger::{Dropped, PullOutcome, Reason, RepositoryOutcome};
 use super::quality::{RepositoryFacts, Rqs};
 use super::rubric::Exclusion;
-use super::{Builder, kinds, rows, sources};
+use super::{Builder, contexts, kinds, rows, sources};
 use crate::storage::files;
 use crate::values::progress::Progress;
 use crate::values::words::one_line;
@@ -105,7 +105,7 @@ impl Builder {
         kept: usize,
         result: &mut PullOutcome,
     ) -> Result<()> {
-        filters::by_listing(pull, self.window, &self.spec.settings)?;
+        filters::by_listing(pull, self.window.end, &self.spec.settings)?;
         let most = self.spec.settings.max_per_repo;
         ensure!(kept < most, Reason::RepositoryFull.because(format!("`--max-per-repo` is {most}")));
         let discussion = self.discussion(repository, pull).await?;
@@ -127,7 +127,7 @@ impl Builder {
         let diff = Diff::parse(&candidate.change.diff);
         let row = rows::row(id, candidate, &diff);
         let shipped = Some(folder.clone()).filter(|folder| folder.exists());
-        let texts = match self.strategies.build(&row, shipped, &self.spec.sources).await {
+        let texts = match contexts::freeze(&self.strategies, &row, shipped, &self.spec.sources).await {
             Ok(texts) => texts,
             Err(error) => {
                 files::remove(&folder)?;

@@ -1,5 +1,7 @@
 //! What a build keeps. The defaults are the paper's.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 use chrono::{DateTime, Days, Months, NaiveDate, NaiveTime, Utc};
 use serde::Serialize;
@@ -21,20 +23,13 @@ pub struct Settings {
     pub seed: u64,
 }
 
-/// From the start of `since` to the end of `until`, in UTC.
-#[derive(Clone, Copy)]
-pub struct Window {
-    pub start: DateTime<Utc>,
-    pub end: DateTime<Utc>,
-}
-
 impl Settings {
-    /// Fills in the default dates, so that the build's record has them.
-    pub(super) fn fix_window(&mut self) -> Result<Window> {
+    /// From the start of `since` to the end of `until`. Fills in the default dates, so that the build's record has them.
+    pub(super) fn fix_window(&mut self) -> Result<Range<DateTime<Utc>>> {
         let until = *self.until.get_or_insert_with(|| Utc::now().date_naive() - Days::new(30));
         let since = *self.since.get_or_insert(until - Months::new(6));
         ensure!(since <= until, "`--since {since}` is after `--until {until}`, whose default is 30 days ago");
         let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc();
-        Ok(Window { start: midnight(since), end: midnight(until + Days::new(1)) })
+        Ok(midnight(since)..midnight(until + Days::new(1)))
     }
 }

@@ -118,37 +118,21 @@ struct Thresholds {
 }
 
 impl From<Thresholds> for Settings {
-    fn from(
-        Thresholds {
-            since,
-            until,
-            min_rqs,
-            min_rvs,
-            min_comments,
-            min_words,
-            max_ai_share,
-            max_diff_bytes,
-            max_per_repo,
-            bots,
-            allow_private,
-            split_size,
-            seed,
-        }: Thresholds,
-    ) -> Self {
+    fn from(flags: Thresholds) -> Self {
         Self {
-            since,
-            until,
-            min_rqs,
-            min_rvs,
-            min_comments,
-            min_words,
-            max_ai_share,
-            max_diff_bytes,
-            max_per_repo,
-            bots,
-            allow_private,
-            split_size,
-            seed,
+            since: flags.since,
+            until: flags.until,
+            min_rqs: flags.min_rqs,
+            min_rvs: flags.min_rvs,
+            min_comments: flags.min_comments,
+            min_words: flags.min_words,
+            max_ai_share: flags.max_ai_share,
+            max_diff_bytes: flags.max_diff_bytes,
+            max_per_repo: flags.max_per_repo,
+            bots: flags.bots,
+            allow_private: flags.allow_private,
+            split_size: flags.split_size,
+            seed: flags.seed,
         }
     }
 }
