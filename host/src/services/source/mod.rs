@@ -110,7 +110,7 @@ impl Sources {
         if file.size > MAX_FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
-        let bytes = tree.reader()?.read(file)?;
+        let bytes = tree.reader()?(file)?;
         as_text(bytes).ok_or(ReadError::NotText)
     }
 
@@ -140,7 +140,7 @@ impl Sources {
         let tree = self.tree(at)?;
         let mut reader = tree.reader()?;
         for file in tree.under("").iter().filter(|file| file.size <= MAX_COPIED_BYTES && wanted(&file.path)) {
-            visit(&file.path, &reader.read(file)?).map_err(anyhow::Error::from)?;
+            visit(&file.path, &reader(file)?).map_err(anyhow::Error::from)?;
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ pub fn search(tree: &Tree, pattern: &str, prefix: &str, max_hits: u32) -> Result
     }
     let (mut reader, mut hits, mut spent) = (tree.reader()?, Vec::new(), Duration::ZERO);
     for file in files {
-        let text = as_text(reader.read(file)?).unwrap_or_default();
+        let text = as_text(reader(file)?).unwrap_or_default();
         let started = Instant::now();
         for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
             if line % 8 == 1 && spent + started.elapsed() > TIME_LIMIT {

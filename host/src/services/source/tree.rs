@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use reviewbox_sdk::diff::{Diff, Status};
 use walkdir::{DirEntry, WalkDir};
 
-use super::git::{Blobs, Repository};
+use super::git::Repository;
 use super::patch;
 use crate::storage::dataset::shipped::plain_size;
 
@@ -74,7 +74,7 @@ impl Tree {
         let changed = || diff.files.iter().filter(|file| !file.is_binary && !super::is_link_or_submodule(file));
         for file in changed() {
             let Some(path) = &file.new_path else { continue };
-            let read = |old: &String| reader.read(self.file(old).with_context(|| format!("the base has no {old}"))?);
+            let read = |old: &String| reader(self.file(old).with_context(|| format!("the base has no {old}"))?);
             let before = file.old_path.as_ref().map(read).transpose()?.unwrap_or_default();
             patched.insert(path.clone(), patch::apply(file, &String::from_utf8_lossy(&before))?);
         }
@@ -107,38 +107,19 @@ impl Tree {
         &rest[..rest.partition_point(|file| file.path.starts_with(prefix))]
     }
 
-    pub fn reader(&self) -> Result<Reader<'_>> {
-        let store = match &self.store {
-            Store::Folder(root) => OpenStore::Folder(root),
-            Store::Git(repository) => OpenStore::Git(repository.blobs()?),
-        };
-        Ok(Reader { store, patched: &self.patched })
-    }
-}
-
-/// Reads any number of a tree's files.
-pub struct Reader<'a> {
-    store: OpenStore<'a>,
-    patched: &'a BTreeMap<String, String>,
-}
-
-enum OpenStore<'a> {
-    Folder(&'a Path),
-    Git(Blobs<'a>),
-}
-
-impl Reader<'_> {
-    pub fn read(&mut self, file: &File) -> Result<Vec<u8>> {
-        if let Some(text) = self.patched.get(&file.path) {
-            return Ok(text.clone().into());
-        }
-        match &mut self.store {
-            OpenStore::Git(blobs) => blobs.read(file),
-            OpenStore::Folder(root) => {
+    /// A function that reads any number of the files, with one git process for them all.
+    pub fn reader(&self) -> Result<impl FnMut(&File) -> Result<Vec<u8>>> {
+        let mut stored: Box<dyn FnMut(&File) -> _> = match &self.store {
+            Store::Folder(root) => Box::new(|file| {
                 let mut bytes = Vec::new();
                 fs_err::File::open(root.join(&file.path))?.take(file.size).read_to_end(&mut bytes)?;
                 Ok(bytes)
+            }),
+            Store::Git(repository) => {
+                let mut blobs = repository.blobs()?;
+                Box::new(move |file| blobs.read(file))
             }
-        }
+        };
+        Ok(move |file: &File| self.patched.get(&file.path).map_or_else(|| stored(file), |text| Ok(text.clone().into())))
     }
 }
