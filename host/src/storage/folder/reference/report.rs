@@ -4,10 +4,11 @@
 
 use std::collections::HashSet;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde::ser::{Error, SerializeSeq};
+use indexmap::IndexMap;
+use serde::ser::Error;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
@@ -52,15 +53,13 @@ pub fn write_report(entry: &Entry) -> Result<()> {
 }
 
 fn write_repeat(folder: &Path) -> Result<()> {
-    let (mut totals, mut stems) = (Totals::default(), Vec::new());
-    for stem in Part::Result.stems(folder)? {
-        let result = files::read_json(&Part::Result.path(folder, &stem));
-        if let Some(result) = files::unless_flawed(result, "the entry's report leaves it out")? {
+    let (mut totals, mut records) = (Totals::default(), Vec::new());
+    for path in Part::Result.stems(folder)?.iter().map(|stem| Part::Result.path(folder, stem)) {
+        if let Some(result) = files::unless_flawed(files::read_json(&path), "the entry's report leaves it out")? {
             totals.add(&result);
-            stems.push(stem);
+            records.push(ResultFile(path));
         }
     }
-    let results = Results { folder, stems };
 
     let run_date = chrono::Utc::now().naive_utc().format("%Y-%m-%dT%H:%M:%S%.6f").to_string();
     let ablation = DIFFICULTIES.iter().zip(&totals.ablation).map(|(&difficulty, row)| {
@@ -70,7 +69,7 @@ fn write_repeat(folder: &Path) -> Result<()> {
     let head = json!({
         "run_date": run_date,
         "total_prs": totals.pr_numbers.len(),
-        "total_eval_records": results.stems.len(),
+        "total_eval_records": records.len(),
         "by_config": summaries(&totals.by_config, BY_CONFIG),
         "by_difficulty": summaries(&totals.by_difficulty, BY_DIFFICULTY),
         "ablation_table": ablation.collect::<Value>(),
@@ -79,7 +78,7 @@ fn write_repeat(folder: &Path) -> Result<()> {
     });
     files::write_with(&folder.join(super::REPORT_FILES[0]), |file| {
         let mut writer = BufWriter::new(file);
-        serde_json::to_writer_pretty(&mut writer, &Report { head, records: results })?;
+        serde_json::to_writer_pretty(&mut writer, &Report { head, records })?;
         writeln!(writer)?;
         Ok(writer.flush()?)
     })?;
@@ -94,30 +93,19 @@ fn counting_order(task_id: &str) -> (String, usize) {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct Report {
     #[serde(flatten)]
     head: Value,
-    records: Results<'a>,
+    records: Vec<ResultFile>,
 }
 
-struct Results<'a> {
-    folder: &'a Path,
-    stems: Vec<String>,
-}
+/// Read only while it is being written out.
+struct ResultFile(PathBuf);
 
-impl Results<'_> {
-    fn read(&self) -> impl Iterator<Item = Result<EvalResult>> {
-        self.stems.iter().map(|stem| files::read_json(&Part::Result.path(self.folder, stem)))
-    }
-}
-
-impl Serialize for Results<'_> {
+impl Serialize for ResultFile {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut list = serializer.serialize_seq(Some(self.stems.len()))?;
-        for result in self.read() {
-            list.serialize_element(&result.map_err(|error| S::Error::custom(format!("{error:#}")))?)?;
-        }
-        list.end()
+        let result: EvalResult = files::read_json(&self.0).map_err(|error| S::Error::custom(format!("{error:#}")))?;
+        result.serialize(serializer)
     }
 }
 
@@ -125,8 +113,8 @@ impl Serialize for Results<'_> {
 #[derive(Default)]
 struct Totals {
     pr_numbers: HashSet<u64>,
-    by_config: Vec<(String, Group)>,
-    by_difficulty: Vec<(String, Group)>,
+    by_config: IndexMap<String, Group>,
+    by_difficulty: IndexMap<String, Group>,
     ablation: [[Group; CONFIGS.len()]; DIFFICULTIES.len()],
     failed: usize,
     fallbacks: usize,
@@ -137,8 +125,8 @@ impl Totals {
     fn add(&mut self, result: &EvalResult) {
         let [_, config, _] = config_names(&result.config_name);
         self.pr_numbers.insert(result.pr_number);
-        slot(&mut self.by_config, config).add(result);
-        slot(&mut self.by_difficulty, &result.difficulty).add(result);
+        self.by_config.entry(config.into()).or_default().add(result);
+        self.by_difficulty.entry(result.difficulty.clone()).or_default().add(result);
         let row = DIFFICULTIES.iter().position(|&difficulty| difficulty == result.difficulty);
         if let Some((row, column)) = row.zip(CONFIGS.iter().position(|names| names.contains(&config))) {
             self.ablation[row][column].add(result);
@@ -149,15 +137,7 @@ impl Totals {
     }
 }
 
-fn slot<'a, T: Default>(slots: &'a mut Vec<(String, T)>, name: &str) -> &'a mut T {
-    let position = slots.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
-        slots.push((name.into(), T::default()));
-        slots.len() - 1
-    });
-    &mut slots[position].1
-}
-
-fn summaries(groups: &[(String, Group)], keys: &str) -> Value {
+fn summaries(groups: &IndexMap<String, Group>, keys: &str) -> Value {
     groups.iter().map(|(name, group)| (name, group.summary(keys))).collect()
 }
 
@@ -169,7 +149,7 @@ struct Group {
     overall: f64,
     weighted_overall: f64,
     no_attempts: usize,
-    tags: Vec<(String, usize)>,
+    tags: IndexMap<String, usize>,
 }
 
 impl Group {
@@ -180,7 +160,7 @@ impl Group {
         self.overall += result.overall_score;
         self.weighted_overall += result.overall_score * result.difficulty_weight;
         self.no_attempts += usize::from(result.failure_type.is_some());
-        *slot(&mut self.tags, &result.pr_difficulty_tag) += 1;
+        *self.tags.entry(result.pr_difficulty_tag.clone()).or_default() += 1;
     }
 
     fn summary(&self, keys: &str) -> Value {
@@ -189,7 +169,7 @@ impl Group {
             MEANS.iter().zip(self.sums).map(|((key, _), sum)| ((*key).into(), round(sum / records).into())).collect();
         let weighted = if self.weight > 0.0 { self.weighted_overall / self.weight } else { self.overall / records };
         // Reversed because the last maximum wins, and a tie goes to the tag met first.
-        let commonest = self.tags.iter().rev().max_by_key(|(_, count)| count).map(|(tag, _)| tag.as_str());
+        let commonest = self.tags.iter().rev().max_by_key(|(_, count)| *count).map(|(tag, _)| tag.as_str());
         all.insert("n".into(), self.records.into());
         all.insert("pr_difficulty_tag".into(), commonest.into());
         all.insert("no_attempt_count".into(), self.no_attempts.into());
