@@ -22,7 +22,7 @@ pub fn import_results(from: &Path, name: &str, to: &Path) -> Result<Entry> {
     let unknown = Identity { name: "unknown".into(), digest: Digest::of("") };
     let entry = Entry { path: to.to_owned(), manifest: foreign.manifest(name, unknown.clone(), unknown) };
     for listed in &foreign.records {
-        let path = Part::Result.path(&foreign.folder, &listed.stem);
+        let path = Part::RESULT.path(&foreign.folder, &listed.stem);
         let Some(result) = read_if_present::<EvalResult>(&path)? else { continue };
         let stored = foreign.read(listed)?;
         let mut record = stored.record(task_info(&listed.task, &result), &listed.context, result.total_human_comments);

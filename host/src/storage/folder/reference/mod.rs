@@ -23,8 +23,7 @@ pub const REPORT_FILES: [&str; 2] = ["eval_report.json", "validation_failures.js
 
 /// Whether a name in an entry's folder is one of that harness's.
 pub fn is_part(name: &str) -> bool {
-    REPORT_FILES.contains(&name)
-        || [Part::Review, Part::Verdicts, Part::Result].iter().any(|part| part.folder() == name)
+    REPORT_FILES.contains(&name) || [Part::REVIEW, Part::VERDICTS, Part::RESULT].iter().any(|part| part.folder == name)
 }
 
 /// The frozen contexts: our name, the name in their files, and the name in file names.
@@ -41,37 +40,24 @@ fn config_names(name: &str) -> [&str; 3] {
 
 /// One of the three files that a record has.
 #[derive(Clone, Copy)]
-enum Part {
-    Review,
-    Verdicts,
-    Result,
+struct Part {
+    folder: &'static str,
+    ending: &'static str,
 }
 
 impl Part {
-    fn folder(self) -> &'static str {
-        match self {
-            Self::Review => "agent_outputs",
-            Self::Verdicts => "judge_outputs",
-            Self::Result => "eval_results",
-        }
-    }
-
-    fn ending(self) -> &'static str {
-        match self {
-            Self::Review => "_agent.json",
-            Self::Verdicts => "_judge.json",
-            Self::Result => "_eval.json",
-        }
-    }
+    const REVIEW: Self = Self { folder: "agent_outputs", ending: "_agent.json" };
+    const VERDICTS: Self = Self { folder: "judge_outputs", ending: "_judge.json" };
+    const RESULT: Self = Self { folder: "eval_results", ending: "_eval.json" };
 
     fn path(self, folder: &Path, stem: &str) -> PathBuf {
-        folder.join(self.folder()).join(format!("{stem}{}", self.ending()))
+        folder.join(self.folder).join(format!("{stem}{}", self.ending))
     }
 
     /// The stems of the files of this kind, in the order of their names.
     fn stems(self, folder: &Path) -> anyhow::Result<Vec<String>> {
-        let stem = |path: &PathBuf| Some(path.file_name()?.to_str()?.strip_suffix(self.ending())?.to_owned());
-        Ok(files::list(&folder.join(self.folder()))?.iter().filter_map(stem).collect())
+        let stem = |path: &PathBuf| Some(path.file_name()?.to_str()?.strip_suffix(self.ending)?.to_owned());
+        Ok(files::list(&folder.join(self.folder))?.iter().filter_map(stem).collect())
     }
 }
 

@@ -20,12 +20,12 @@ use crate::values::task::{Task, TaskInfo};
 
 /// Whether a folder has reviews in the reference's layout. Our own entries do too.
 pub fn is_entry(folder: &Path) -> bool {
-    folder.join(Part::Review.folder()).is_dir()
+    folder.join(Part::REVIEW.folder).is_dir()
 }
 
 /// What the reviewer returned for a record of our own, or nothing if its file is gone.
 pub fn raw_response(entry: &Entry, record: &Record) -> Result<String> {
-    let path = Part::Review.path(&entry.repeat_path(record.repeat), &stem(&record.task.file_stem, &record.context));
+    let path = Part::REVIEW.path(&entry.repeat_path(record.repeat), &stem(&record.task.file_stem, &record.context));
     Ok(read_if_present::<AgentOutput>(&path)?.and_then(|review| review.raw_response).unwrap_or_default())
 }
 
@@ -47,11 +47,11 @@ impl Foreign {
     /// Reads every file once, so that a bad one stops a command before any work.
     pub fn open(folder: &Path) -> Result<Self> {
         files::check_all_plain(folder)?;
-        let stems = Part::Review.stems(folder)?;
+        let stems = Part::REVIEW.stems(folder)?;
         let known: HashSet<&String> = stems.iter().collect();
-        for part in [Part::Verdicts, Part::Result] {
+        for part in [Part::VERDICTS, Part::RESULT] {
             if let Some(orphan) = part.stems(folder)?.into_iter().find(|stem| !known.contains(stem)) {
-                let (present, absent) = (part.path(folder, &orphan), Part::Review.path(folder, &orphan));
+                let (present, absent) = (part.path(folder, &orphan), Part::REVIEW.path(folder, &orphan));
                 bail!("{} has no review: {} is missing", present.display(), absent.display());
             }
         }
@@ -62,7 +62,7 @@ impl Foreign {
             let by_file_name = CONFIGS.into_iter().find(|[.., in_file_names]| stem.ends_with(in_file_names));
             let [context, ..] = by_file_name.unwrap_or_else(|| config_names(&review.config_name));
             if let Some(first) = first_stems.insert((review.task_id.clone(), context.to_owned()), stem.clone()) {
-                let [first, second] = [first, stem].map(|stem| Part::Review.path(folder, &stem));
+                let [first, second] = [first, stem].map(|stem| Part::REVIEW.path(folder, &stem));
                 bail!(
                     "{} and {} are both of task {} under {context}",
                     first.display(),
@@ -74,7 +74,7 @@ impl Foreign {
             reviewers.insert(review.model);
             judges.extend(judged.map(|judged| judged.judge_model));
         }
-        ensure!(!records.is_empty(), "{} has no reviews", folder.join(Part::Review.folder()).display());
+        ensure!(!records.is_empty(), "{} has no reviews", folder.join(Part::REVIEW.folder).display());
         // A folder that mixes judges must not be ranked with those of one of them.
         let joined = |names: BTreeSet<String>| Vec::from_iter(names).join(" + ");
         let judge = if judges.is_empty() { "unknown".into() } else { joined(judges) };
@@ -124,7 +124,7 @@ pub struct StoredReview {
 
 impl StoredReview {
     fn read(folder: &Path, stem: &str) -> Result<Self> {
-        let (review_path, verdicts_path) = (Part::Review.path(folder, stem), Part::Verdicts.path(folder, stem));
+        let (review_path, verdicts_path) = (Part::REVIEW.path(folder, stem), Part::VERDICTS.path(folder, stem));
         let review: AgentOutput = read(&review_path)?;
         let judged: Option<JudgeOutput> = read_if_present(&verdicts_path)?;
         let issues = issues(&review).with_context(|| format!("cannot use {}", review_path.display()))?;

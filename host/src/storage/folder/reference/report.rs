@@ -54,7 +54,7 @@ pub fn write_report(entry: &Entry) -> Result<()> {
 
 fn write_repeat(folder: &Path) -> Result<()> {
     let (mut totals, mut records) = (Totals::default(), Vec::new());
-    for path in Part::Result.stems(folder)?.iter().map(|stem| Part::Result.path(folder, stem)) {
+    for path in Part::RESULT.stems(folder)?.iter().map(|stem| Part::RESULT.path(folder, stem)) {
         if let Some(result) = files::unless_flawed(files::read_json(&path), "the entry's report leaves it out")? {
             totals.add(&result);
             records.push(ResultFile(path));

@@ -48,9 +48,9 @@ pub(super) fn write_parts(
         let judge = verdicts.map_or_else(|| entry.manifest.judge.label(), |file| file.judge_model.clone());
         eval_result(record, task, pipeline_version, review, &judge, score)
     });
-    write_or_remove(&Part::Review.path(&folder, &stem), review)?;
-    write_or_remove(&Part::Verdicts.path(&folder, &stem), verdicts)?;
-    write_or_remove(&Part::Result.path(&folder, &stem), result.as_ref())
+    write_or_remove(&Part::REVIEW.path(&folder, &stem), review)?;
+    write_or_remove(&Part::VERDICTS.path(&folder, &stem), verdicts)?;
+    write_or_remove(&Part::RESULT.path(&folder, &stem), result.as_ref())
 }
 
 fn write_or_remove(path: &Path, value: Option<&impl serde::Serialize>) -> Result<()> {
