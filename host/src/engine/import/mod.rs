@@ -12,10 +12,9 @@ use crate::services::source::SourceSpec;
 use crate::storage::dataset::Dataset;
 use crate::storage::dataset::native::Published;
 use crate::storage::files;
-use crate::storage::folder::FORMAT;
 use crate::storage::folder::entry::Entry;
-use crate::storage::folder::manifest::{ContextOrigin, ContextPlan, Manifest, Participant, REVISION};
-use crate::storage::folder::record::{Record, StageUsage, Status, Stored};
+use crate::storage::folder::manifest::{ContextOrigin, ContextPlan, Manifest, Participant};
+use crate::storage::folder::record::{Record, Status, Stored};
 use crate::values::copying;
 use crate::values::digest::Digest;
 use crate::values::identity::Identity;
@@ -45,45 +44,23 @@ async fn write_entry(published: &Published, dataset: &Dataset, embedder: &Embedd
     let Published { tool, judge, reviews } = published;
     let issues: BTreeMap<_, _> = reviews.iter().map(|(id, (issues, _))| (id, issues)).collect();
     let tasks = reviews.keys().cloned().collect();
-    let manifest = Manifest {
-        format: FORMAT,
-        name: files::safe_name(&format!("{tool}__judge_{judge}")),
-        dataset: dataset.identity(),
-        reviewer: Participant::Reviews(Identity { name: tool.clone(), digest: Digest::of_json(&issues) }),
-        judge: Participant::Stored { name: judge.clone() },
-        embedder: embedder.identity(),
-        repeats: 1,
-        limits_set: BTreeMap::new(),
-        limits: BTreeMap::new(),
-        shard: None,
-        rescored: true,
-        revision: REVISION,
-        prices: BTreeMap::new(),
-        contexts: vec![ContextPlan { name: CONTEXT.into(), origin: ContextOrigin::External, tasks }],
-    };
+    let name = files::safe_name(&format!("{tool}__judge_{judge}"));
+    let reviewer = Participant::Reviews(Identity { name: tool.clone(), digest: Digest::of_json(&issues) });
+    let mut manifest = Manifest::outside(name, dataset.identity(), reviewer, judge.clone(), embedder.identity());
+    manifest.contexts.push(ContextPlan { name: CONTEXT.into(), origin: ContextOrigin::External, tasks });
     let entry = Entry { path: run.join(&manifest.name), manifest };
     entry.save_manifest()?;
     for (id, (issues, verdicts)) in reviews {
         let task = dataset.load(id)?;
         let (strict, paper) = scoring::scores(embedder, &task, issues, verdicts).await?;
         let record = Record {
-            task: task.info.clone(),
-            context: CONTEXT.into(),
-            repeat: 1,
-            status: Status::Scored,
             issues: issues.clone(),
             verdicts: verdicts.clone(),
-            comments: task.comments.len(),
             strict: Some(strict),
             paper: Some(paper),
-            shown: None,
             copied_words: copying::longest_copy(issues, &task.comments, &task.pull_request),
-            retries: 0,
-            goes: 0,
-            unplaced: 0,
-            usage: StageUsage::default(),
-            unused: Default::default(),
             stored: Stored { task: Some(entry.store().put_task(&task)?), ..Stored::default() },
+            ..Record::outside(task.info.clone(), CONTEXT, Status::Scored, task.comments.len())
         };
         entry.save_record(&record)?;
     }

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::FORMAT;
 use crate::values::digest::Digest;
 use crate::values::identity::{Identity, PluginUse, Role};
 use crate::values::is_default;
@@ -44,6 +45,26 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// For reviews and verdicts that were made outside reviewbox. It plans no context yet.
+    pub fn outside(name: String, dataset: Identity, reviewer: Participant, judge: String, embedder: Identity) -> Self {
+        Self {
+            format: FORMAT,
+            name,
+            dataset,
+            reviewer,
+            judge: Participant::Stored { name: judge },
+            embedder,
+            repeats: 1,
+            limits_set: BTreeMap::new(),
+            limits: BTreeMap::new(),
+            shard: None,
+            rescored: true,
+            revision: REVISION,
+            prices: BTreeMap::new(),
+            contexts: Vec::new(),
+        }
+    }
+
     /// Holds its numbers to what the flags take.
     pub(super) fn check(&self) -> Result<(), String> {
         if !(1..=MOST_REPEATS).contains(&self.repeats) {

@@ -48,6 +48,29 @@ pub struct Record {
 }
 
 impl Record {
+    /// For a review that was made and judged outside reviewbox. It has no issues or scores yet.
+    pub fn outside(task: TaskInfo, context: &str, status: Status, comments: usize) -> Self {
+        Self {
+            task,
+            context: context.into(),
+            repeat: 1,
+            status,
+            issues: Vec::new(),
+            verdicts: Vec::new(),
+            comments,
+            strict: None,
+            paper: None,
+            shown: None,
+            copied_words: 0,
+            unplaced: 0,
+            retries: 0,
+            goes: 0,
+            usage: StageUsage::default(),
+            unused: StageUsage::default(),
+            stored: Stored::default(),
+        }
+    }
+
     pub fn is_finished(&self) -> bool {
         !matches!(self.status, Status::Unfinished { .. })
     }

@@ -9,7 +9,6 @@ use serde::de::DeserializeOwned;
 use super::wire::{self, AgentOutput, JudgeOutput};
 use super::{CONFIGS, Part, config_names, stem, write};
 use crate::storage::files;
-use crate::storage::folder::FORMAT;
 use crate::storage::folder::entry::Entry;
 use crate::storage::folder::manifest::{ContextOrigin, ContextPlan, Manifest, Participant};
 use crate::storage::folder::record::{Blame, Record, Status};
@@ -91,22 +90,9 @@ impl Foreign {
             let origin = if frozen { ContextOrigin::Frozen } else { ContextOrigin::External };
             ContextPlan { name: name.into(), origin, tasks }
         };
-        Manifest {
-            format: FORMAT,
-            name: name.into(),
-            dataset,
-            reviewer: Participant::Stored { name: self.reviewer.clone() },
-            judge: Participant::Stored { name: self.judge.clone() },
-            embedder,
-            repeats: 1,
-            limits_set: BTreeMap::new(),
-            limits: BTreeMap::new(),
-            shard: None,
-            rescored: true,
-            revision: 0,
-            prices: BTreeMap::new(),
-            contexts: contexts.into_iter().map(plan).collect(),
-        }
+        let reviewer = Participant::Stored { name: self.reviewer.clone() };
+        let outside = Manifest::outside(name.into(), dataset, reviewer, self.judge.clone(), embedder);
+        Manifest { revision: 0, contexts: contexts.into_iter().map(plan).collect(), ..outside }
     }
 
     pub fn read(&self, listed: &Listed) -> Result<StoredReview> {
@@ -146,25 +132,8 @@ impl StoredReview {
 
     /// The record, still without scores.
     pub fn record(&self, task: TaskInfo, context: &str, comments: usize) -> Record {
-        Record {
-            task,
-            context: context.into(),
-            repeat: 1,
-            status: self.status(),
-            issues: self.issues.clone(),
-            verdicts: self.verdicts.clone(),
-            comments,
-            strict: None,
-            paper: None,
-            shown: None,
-            copied_words: 0,
-            retries: 0,
-            goes: 0,
-            unplaced: 0,
-            unused: <_>::default(),
-            usage: <_>::default(),
-            stored: <_>::default(),
-        }
+        let outside = Record::outside(task, context, self.status(), comments);
+        Record { issues: self.issues.clone(), verdicts: self.verdicts.clone(), ..outside }
     }
 
     fn status(&self) -> Status {
