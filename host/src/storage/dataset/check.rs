@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::annotation::Annotation;
-use super::index::{Index, Indexed};
+use super::index::{self, Indexed};
 use super::location::Layout;
 use super::parse::{self, Frozen, difficulty_group};
 use super::problem::{CommentLines, Kind, Problems};
@@ -61,7 +61,7 @@ pub struct Counts {
 }
 
 pub fn check(layout: Layout) -> Result<Report> {
-    let Index { dataset, problems } = Index::read(layout)?;
+    let (dataset, problems) = index::read(layout)?;
     let contexts = dataset.frozen_contexts();
     let mut checker = Checker { dataset: &dataset, contexts, counts: Counts::default(), problems };
     for (id, indexed) in &dataset.index {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Dataset, DatasetSpec, Layout, location};
+use super::{Dataset, DatasetSpec, Layout, index, location};
 use crate::storage::files;
 
 pub const ROWS: &str = "prs.jsonl";
@@ -48,7 +48,8 @@ impl Draft {
 
     /// Reads it as a run would, but warns of nothing, since the paths are not yet the final ones.
     pub fn read(&self) -> Result<Dataset> {
-        Dataset::open_quietly(Layout::find(&DatasetSpec::named(self.root.join(ROWS)), None)?)
+        let (dataset, problems) = index::read(Layout::find(&DatasetSpec::named(self.root.join(ROWS)), None)?)?;
+        problems.refuse(&dataset.layout.check_command).map(|()| dataset)
     }
 
     /// Takes the place of all that `out` holds. A folder without rows is no dataset, so they go first and come last.

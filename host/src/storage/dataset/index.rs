@@ -47,32 +47,25 @@ impl Indexed {
 }
 
 /// The tasks that could be read, and what was wrong.
-pub struct Index {
-    pub dataset: Dataset,
-    pub problems: Problems,
-}
-
-impl Index {
-    pub fn read(layout: Layout) -> Result<Self> {
-        let mut file = RowFile::open(&layout.prs)?;
-        let mut problems = Problems::default();
-        let rows = read_rows(&layout.prs, &mut file, &mut problems)?;
-        let mut reader = Reader::new(&layout, &rows, problems)?;
-        let (mut tasks, mut index) = (Vec::new(), BTreeMap::new());
-        for (position, (row, span)) in rows.iter().enumerate() {
-            let (info, indexed) = reader.task(row, *span, position);
-            index.insert(info.id.clone(), indexed);
-            tasks.push(info);
-        }
-        let mut problems = reader.problems;
-        // A run would otherwise go on with the `diff` context and not say why.
-        if index.values().all(|task| task.frozen.is_empty()) && !files::list(&layout.contexts)?.is_empty() {
-            let message = "no task has a frozen context here; they are read from config_{A,B,C}/<task_id>.json";
-            problems.add(Kind::MissingContext, (&layout.contexts, 1), None, message);
-        }
-        let digest = digest(&tasks, &index);
-        Ok(Self { dataset: Dataset { layout, digest, tasks, index, rows: Mutex::new(file) }, problems })
+pub fn read(layout: Layout) -> Result<(Dataset, Problems)> {
+    let mut file = RowFile::open(&layout.prs)?;
+    let mut problems = Problems::default();
+    let rows = read_rows(&layout.prs, &mut file, &mut problems)?;
+    let mut reader = Reader::new(&layout, &rows, problems)?;
+    let (mut tasks, mut index) = (Vec::new(), BTreeMap::new());
+    for (position, (row, span)) in rows.iter().enumerate() {
+        let (info, indexed) = reader.task(row, *span, position);
+        index.insert(info.id.clone(), indexed);
+        tasks.push(info);
     }
+    let mut problems = reader.problems;
+    // A run would otherwise go on with the `diff` context and not say why.
+    if index.values().all(|task| task.frozen.is_empty()) && !files::list(&layout.contexts)?.is_empty() {
+        let message = "no task has a frozen context here; they are read from config_{A,B,C}/<task_id>.json";
+        problems.add(Kind::MissingContext, (&layout.contexts, 1), None, message);
+    }
+    let digest = digest(&tasks, &index);
+    Ok((Dataset { layout, digest, tasks, index, rows: Mutex::new(file) }, problems))
 }
 
 fn digest(tasks: &[TaskInfo], index: &BTreeMap<String, Indexed>) -> Digest {

@@ -31,7 +31,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 
-use self::index::{Index, Indexed};
+use self::index::Indexed;
 pub use self::location::{DatasetSpec, Layout};
 pub use self::parse::{Frozen, difficulty_group};
 pub use self::selection::Selection;
@@ -59,15 +59,10 @@ pub struct Dataset {
 impl Dataset {
     /// Reads every file, so that bad input stops a command before any work.
     pub fn open(layout: Layout) -> Result<Self> {
-        let Index { dataset, problems } = Index::read(layout)?;
+        let (dataset, problems) = index::read(layout)?;
         problems.refuse(&dataset.layout.check_command)?;
         problems.warn(&dataset.layout.check_command);
         Ok(dataset)
-    }
-
-    fn open_quietly(layout: Layout) -> Result<Self> {
-        let Index { dataset, problems } = Index::read(layout)?;
-        problems.refuse(&dataset.layout.check_command).map(|()| dataset)
     }
 
     /// Whether it is a benchmark, asked for by name, that lacks the tasks whose diffs could not be had.
