@@ -30,7 +30,8 @@ impl embed::Host for State {
             self.meter.waited(texts.iter().map(|text| model_time(text)).sum());
             self.meter.check()?;
         }
-        let embedded = self.guest.sandbox.wait_for(async move { embedder.embed(&texts).await });
+        let embedding = async move { embedder.embed_each(texts.iter().map(String::as_str).collect()).await };
+        let embedded = self.guest.sandbox.wait_for(embedding);
         let vectors = embedded.and_then(|vectors| vectors.map_err(Interruption::from));
         let vectors = vectors.map_err(|interruption| self.meter.interrupt(interruption))?;
         Ok(Ok(vectors.iter().map(|vector| vector.to_vec()).collect()))

@@ -74,10 +74,6 @@ impl Embedder {
     }
 
     /// One vector of length 1 per text. A text's vector doesn't depend on the other texts.
-    pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vector>> {
-        self.embed_each(texts.iter().map(String::as_str).collect()).await
-    }
-
     pub async fn embed_each(&self, texts: Vec<&str>) -> Result<Vec<Vector>> {
         match &self.service {
             Some(service) => service.embed(texts.into_iter().map(|text| clip(text).to_owned()).collect()).await,

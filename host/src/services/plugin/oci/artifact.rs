@@ -15,11 +15,6 @@ const LAYER_TYPE: &str = "application/wasm";
 /// Readers expect a date. A fixed one gives the same component the same digest on every push.
 const CREATED: &str = "1970-01-01T00:00:00Z";
 
-pub struct Layer {
-    pub digest: Digest,
-    pub size: u64,
-}
-
 /// An artifact's or an image's manifest, or an index of those for several machines.
 #[derive(Deserialize)]
 pub struct Manifest {
@@ -40,17 +35,15 @@ pub struct Descriptor {
     pub size: u64,
 }
 
-/// The component that a manifest names.
-pub fn layer(manifest: &[u8]) -> Result<Layer> {
+/// The digest and size of the component that a manifest names.
+pub fn layer(manifest: &[u8]) -> Result<(Digest, u64)> {
     let Manifest { config, layers, .. } = serde_json::from_slice(manifest).context("its manifest is not valid")?;
     ensure!(
         config.is_some_and(|config| config.media_type == CONFIG_TYPE),
         "it is not a WebAssembly artifact: it has no config of the type {CONFIG_TYPE}"
     );
     match &layers[..] {
-        [layer] if layer.media_type == LAYER_TYPE => {
-            Ok(Layer { digest: super::parse_digest(&layer.digest)?, size: layer.size })
-        }
+        [layer] if layer.media_type == LAYER_TYPE => Ok((super::parse_digest(&layer.digest)?, layer.size)),
         _ => bail!("it must have exactly one layer, of the type {LAYER_TYPE}"),
     }
 }

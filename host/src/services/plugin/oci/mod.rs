@@ -31,20 +31,20 @@ pub async fn pull(reference: &Reference, max_bytes: u64) -> Result<(Vec<u8>, Ref
         None => registry.manifest(reference.digest.as_ref()).await?,
     };
     let digest = Digest::of(&manifest);
-    let layer = artifact::layer(&manifest)?;
-    ensure!(layer.size <= max_bytes, "it is over the limit of {max_bytes} bytes for a plugin (--max-plugin-size)");
+    let (layer, size) = artifact::layer(&manifest)?;
+    ensure!(size <= max_bytes, "it is over the limit of {max_bytes} bytes for a plugin (--max-plugin-size)");
     keep(&digest, &manifest);
 
-    let component = match cached(&layer.digest) {
+    let component = match cached(&layer) {
         Some(component) => component,
         None => {
             let mut component = Vec::new();
-            registry.blob(&layer.digest, layer.size, &mut component).await?;
-            keep(&layer.digest, &component);
+            registry.blob(&layer, size, &mut component).await?;
+            keep(&layer, &component);
             component
         }
     };
-    ensure!(component.len() as u64 == layer.size, "its manifest gives the wrong size for the component");
+    ensure!(component.len() as u64 == size, "its manifest gives the wrong size for the component");
     Ok((component, reference.pinned(digest)))
 }
 
