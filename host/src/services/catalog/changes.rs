@@ -70,22 +70,13 @@ impl Changes {
             base_commit,
             head_commit,
         };
+        let ready_made = |diff, base, head| Found { diff, origin: origin(&remotes[0], base, head), is_guess: false };
         let given = self.diffs.as_ref().map(|folder| folder.join(format!("{}.diff", files::safe_name(&task.id))));
         let commits = match (&task.change, given.filter(|path| path.exists())) {
-            (Change::Patch { base, diff }, _) => {
-                return Ok(Found {
-                    diff: diff.clone(),
-                    origin: origin(&remotes[0], base.clone(), None),
-                    is_guess: false,
-                });
-            }
+            (Change::Patch { base, diff }, _) => return Ok(ready_made(diff.clone(), base.clone(), None)),
             (change, Some(path)) => {
                 let head = if let Change::Commits { head, .. } = change { Some(head.clone()) } else { None };
-                return Ok(Found {
-                    diff: input::read_text(&path)?,
-                    origin: origin(&remotes[0], None, head),
-                    is_guess: false,
-                });
+                return Ok(ready_made(input::read_text(&path)?, None, head));
             }
             (Change::Commits { base, head }, None) => {
                 PullCommits { base: base.clone(), head: head.clone(), is_guess: false }
