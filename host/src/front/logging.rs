@@ -96,7 +96,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for ForPeople {
     }
 }
 
-/// Draws a [`progress::Progress`] for as long as its span lives.
+/// Draws a [`progress::Progress`] for as long as its span lives. A dropped bar clears itself.
 struct Bar(ProgressBar);
 
 impl Visit for Bar {
@@ -114,10 +114,4 @@ impl Visit for Bar {
     }
 
     fn record_debug(&mut self, _: &Field, _: &dyn Debug) {}
-}
-
-impl Drop for Bar {
-    fn drop(&mut self) {
-        self.0.finish_and_clear();
-    }
 }

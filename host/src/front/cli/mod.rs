@@ -48,7 +48,8 @@ enum Command {
     /// Review your own change with any reviewer
     Review(Box<review::Args>),
     /// Show and measure what reviewers are given
-    Context(Box<context::Args>),
+    #[command(subcommand)]
+    Context(Box<context::Command>),
     /// Get, check and build datasets
     Dataset(dataset::Args),
     /// Score stored verdicts again, of reviewbox or of the reference harness
@@ -60,7 +61,8 @@ enum Command {
     /// Measure how far judges agree with each other, or with a file of labels
     Agreement(agreement::Args),
     /// List, write, build, check and publish plugins
-    Plugin(plugin::Args),
+    #[command(subcommand)]
+    Plugin(plugin::Command),
     /// Print one record: its context, calls, issues, verdicts and misses
     Show(show::Args),
     /// Decide on issues that several entries raised and the ground truth lacks

@@ -22,22 +22,16 @@ use crate::services::catalog;
 use crate::services::source::SourceSpec;
 use crate::storage::dataset::Dataset;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Print a task's context, and say how large it is and which commented lines it holds
     Show(show::Args),
     /// Compare contexts by the commented lines that they show and the tokens that they spend
     Measure(measure::Args),
 }
 
-pub async fn execute(args: Args) -> Result<Exit> {
-    match args.command {
+pub async fn execute(command: Command) -> Result<Exit> {
+    match command {
         Command::Show(args) => show::execute(args).await,
         Command::Measure(args) => measure::execute(args).await,
     }

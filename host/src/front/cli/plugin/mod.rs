@@ -22,14 +22,8 @@ use crate::services::plugin::{Plugin, Role, build, builtin, oci};
 use crate::storage::files;
 use crate::values::words::hinted;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// List the built-in plugins
     List {
         /// Print JSON, with each plugin's settings
@@ -104,7 +98,7 @@ impl clap::ValueEnum for Language {
 
 #[derive(clap::Args)]
 #[command(mut_arg("max_plugin_size", size_flag))]
-struct SizeArgs {
+pub struct SizeArgs {
     #[arg(long)]
     max_plugin_size: Option<u64>,
 }
@@ -121,8 +115,8 @@ impl SizeArgs {
     }
 }
 
-pub async fn execute(args: Args) -> Result<Exit> {
-    match args.command {
+pub async fn execute(command: Command) -> Result<Exit> {
+    match command {
         Command::List { json } => list(json)?,
         Command::New { name, role, lang } => new(&name, role, lang)?,
         Command::Build { dir } => build(&dir)?,
