@@ -34,7 +34,7 @@ pub use self::document::Printable;
 pub use self::hiding::GroundTruth;
 pub use self::leaderboard::Contender;
 use self::leaderboard::Leaderboard;
-use self::published::Published;
+pub use self::published::Published;
 use self::results::{Results, Truths};
 use self::summary::Summary;
 use self::tables::Detail;
@@ -51,8 +51,8 @@ pub struct Report {
     #[serde(default)]
     ranked_by: Measure,
     ground_truth_hidden: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    published: Option<Published>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub published: Option<Published>,
 }
 
 impl Report {
@@ -75,10 +75,6 @@ impl Report {
     /// What [`finish`] wrote.
     pub fn of_run(run: &Path) -> Result<Self> {
         files::read_json(&run.join(folder::SUMMARY))
-    }
-
-    pub fn add_published(&mut self) {
-        self.published = Some(Published::of_paper());
     }
 
     /// A leaderboard's entries, best first.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Exit;
 use crate::front::flags::output::{MeasureArg, OutputArgs, ReferenceArgs};
 use crate::front::terminal;
-use crate::report::{Contender, Report, export, html, plot};
+use crate::report::{Contender, Published, Report, export, html, plot};
 use crate::storage::files;
 
 #[derive(clap::Args)]
@@ -41,9 +41,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
     let results = opener.all(&args.runs).await?;
     let contenders: Vec<Contender> = results.iter().map(Contender::of).collect();
     let mut report = Report::ranked(&contenders, args.output.ground_truth(), args.rank_by.into());
-    if args.published {
-        report.add_published();
-    }
+    report.published = args.published.then_some(Published::OF_PAPER);
     let mut written = Vec::new();
     if let Some(path) = args.html {
         files::write(&path, html::page(&report, &results)?)?;

@@ -32,7 +32,7 @@ pub fn of_report(report: &Report) -> Result<String> {
                 .extend(group_rows(entry).into_iter().chain(slice_rows(entry)).map(|row| merged([names.clone(), row])));
         }
     }
-    let published = report.published.iter().flat_map(|published| &published.models).flat_map(|model| {
+    let published = report.published.iter().flat_map(|published| published.models).flat_map(|model| {
         [
             json!({"table": "published", "entry": model.name, "paper_score": model.overall_score,
                 "paper_fabrication": model.fabrication_rate}),
