@@ -1,6 +1,6 @@
 // Scatter plots of the entries.
 
-import { colour, decimal, dollars, duration, el, percent, svg, ticks } from "./dom.js";
+import { colour, decimal, dollars, duration, el, percent, svg, tenths, ticks } from "./dom.js";
 import { beside, columnWidth, inColumn, LINE } from "./labels.js";
 
 /** @import { Entry, View } from "./types.js" */
@@ -39,12 +39,7 @@ export function charts({ board, entries, protocol }) {
       format: duration,
       tick: duration,
     },
-    issues: {
-      title: "Issues per review",
-      value: (entry) => entry.issues_per_review,
-      format: (mean) => decimal(mean, 1),
-      tick: String,
-    },
+    issues: { title: "Issues per review", value: (entry) => entry.issues_per_review, format: tenths, tick: String },
   };
   const spent = entries.some(cost.value)
     ? scatter("Score against cost", "Up and to the left is better.", entries, cost, score)

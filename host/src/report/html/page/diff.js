@@ -37,12 +37,15 @@ export function annotatedDiff(diff, found) {
   ];
 }
 
-/** @param {string} title @param {Finding[]} found */
-function looseBox(title, found) {
-  const cards = found.map((finding) => card(finding, false));
-  const loose = el("div", { class: "loose" }, cards);
-  return found.length > 0 && el("details", { class: "card", open: true }, el("summary", {}, title), loose);
+/** @param {Finding[]} found @param {boolean} inDiff */
+function loose(found, inDiff) {
+  const cards = found.map((finding) => card(finding, inDiff));
+  return el("div", { class: "loose" }, cards);
 }
+
+/** @param {string} title @param {Finding[]} found */
+const looseBox = (title, found) =>
+  found.length > 0 && el("details", { class: "card", open: true }, el("summary", {}, title), loose(found, false));
 
 /** @param {DiffFile} file */
 const linesOf = (file) => file.hunks.flatMap((hunk) => hunk.lines);
@@ -102,25 +105,15 @@ function fileBody(file, found) {
         el("span", {}, sign),
         el("code", {}, text),
       );
-      return here.length
-        ? [
-            line,
-            el(
-              "div",
-              { class: "loose" },
-              here.map((finding) => card(finding, true)),
-            ),
-          ]
-        : [line];
+      return here.length ? [line, loose(here, true)] : [line];
     }),
   ]);
-  const rest = [...waiting].map((finding) => card(finding, false));
   return el(
     "div",
     {},
     rows,
     file.omitted_lines > 0 &&
       el("div", { class: "hunk" }, `${count(file.omitted_lines, "line")} of this file left out`),
-    rest.length > 0 && [el("div", { class: "hunk" }, "Elsewhere in this file"), el("div", { class: "loose" }, rest)],
+    waiting.size > 0 && [el("div", { class: "hunk" }, "Elsewhere in this file"), loose([...waiting], false)],
   );
 }

@@ -92,6 +92,12 @@ export function prose(text) {
     .map((part, place) => (place % 2 ? el("code", {}, tick(), part, tick()) : part));
 }
 
+/** The line under a heading. @param {Child[]} facts */
+export function factsLine(facts) {
+  const spans = facts.map((fact) => fact && el("span", {}, fact));
+  return el("p", { class: "facts" }, spans);
+}
+
 /** @param {string} text @param {string} tone */
 export const badge = (text, tone = "") => el("span", { class: `badge ${tone}` }, text);
 
@@ -109,6 +115,12 @@ export const entryName = (label, place) => el("span", { class: "entry", "--colou
 
 /** @param {number | null | undefined} value */
 export const decimal = (value, places = 3) => value?.toFixed(places) ?? NONE;
+
+/** @param {number | null | undefined} value */
+export const whole = (value) => decimal(value, 0);
+
+/** @param {number | null | undefined} value */
+export const tenths = (value) => decimal(value, 1);
 
 /** @param {number | null | undefined} share */
 export const percent = (share, places = 1) => (typeof share === "number" ? `${(share * 100).toFixed(places)}%` : NONE);

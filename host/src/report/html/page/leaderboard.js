@@ -13,7 +13,9 @@ import {
   prose,
   scroller,
   section,
+  tenths,
   ticks,
+  whole,
 } from "./dom.js";
 import { sortableTable } from "./table.js";
 
@@ -30,22 +32,11 @@ export function leaderboard({ board, entries, protocol, rankedBy }) {
   const columns = [
     // Down a table in another order, ranks would jump about.
     protocol === "strict" && {
-      ...figure(
-        "Rank",
-        (entry) => entry.rank,
-        (rank) => decimal(rank, 0),
-        true,
-      ),
+      ...figure("Rank", (entry) => entry.rank, whole, true),
       kind: "rank",
       help: "Entries that can't be told apart share a rank",
     },
-    {
-      head: "Entry",
-      kind: "name",
-      ascending: true,
-      key: (entry) => entry.label,
-      cell: (entry) => [entryName(entry.label, entries.indexOf(entry)), ...flags(entry)],
-    },
+    entryColumn(entries, flags),
     { ...figure(PROTOCOLS[protocol], (entry) => entry[protocol].overall_score, decimal), kind: "number headline" },
     {
       head: "Score and 95% interval",
@@ -68,28 +59,15 @@ export function leaderboard({ board, entries, protocol, rankedBy }) {
       help: "The share of a review's issues that are wrong about the code",
     },
     any((entry) => entry.issues_per_review !== null) && {
-      ...figure(
-        "Issues",
-        (entry) => entry.issues_per_review,
-        (mean) => decimal(mean, 1),
-      ),
+      ...figure("Issues", (entry) => entry.issues_per_review, tenths),
       help: "Issues per review",
     },
     any((entry) => entry.words_per_issue !== null) && {
-      ...figure(
-        "Words",
-        (entry) => entry.words_per_issue,
-        (mean) => decimal(mean, 0),
-      ),
+      ...figure("Words", (entry) => entry.words_per_issue, whole),
       help: "Words per issue",
     },
     any((entry) => entry.failed !== null) &&
-      figure(
-        "Failed",
-        (entry) => entry.failed && entry.failed - (entry.failed_by_strategy ?? 0),
-        (records) => decimal(records, 0),
-        true,
-      ),
+      figure("Failed", (entry) => entry.failed && entry.failed - (entry.failed_by_strategy ?? 0), whole, true),
     any((entry) => entry.per_review?.cost_usd) && {
       ...figure("Cost", (entry) => entry.per_review?.cost_usd, dollars, true),
       help: "Per review, without the judge",
@@ -126,6 +104,16 @@ export const PROTOCOLS = { strict: "Strict", paper: "Paper" };
  */
 export function figure(head, key, format, ascending = false) {
   return { head, key, ascending, cell: (row) => format(key(row)) };
+}
+
+/**
+ * @param {Entry[]} entries
+ * @param {typeof flags} [badges]
+ * @returns {Column<Entry>}
+ */
+export function entryColumn(entries, badges = () => []) {
+  const cell = (/** @type {Entry} */ entry) => [entryName(entry.label, entries.indexOf(entry)), ...badges(entry)];
+  return { head: "Entry", kind: "name", ascending: true, key: (entry) => entry.label, cell };
 }
 
 /** @param {Entry} entry */

@@ -3,7 +3,7 @@
 import { asked, link } from "./address.js";
 import { ablation, contexts, languages } from "./breakdown.js";
 import { charts } from "./charts.js";
-import { choices, count, el, section } from "./dom.js";
+import { choices, count, el, factsLine, section } from "./dom.js";
 import { leaderboard, PROTOCOLS, publishedFigures } from "./leaderboard.js";
 import { measures } from "./measures.js";
 import { taskPage } from "./task.js";
@@ -89,11 +89,7 @@ function overview(view) {
   return [
     boards.length > 1 && choices("Leaderboard", boards),
     el("h1", { tabindex: -1 }, board.dataset.name, el("span", { class: "quiet" }, `, judged by ${board.judge}`)),
-    el(
-      "p",
-      { class: "facts" },
-      facts.map((fact) => fact && el("span", {}, fact)),
-    ),
+    factsLine(facts),
     leaderboard(view),
     measures(view),
     charts(view),

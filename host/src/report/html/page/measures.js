@@ -1,7 +1,7 @@
 // Precision, recall and F1, with the false alarms, the benchmarks' own figures and the misses.
 
-import { decimal, el, entryName, percent, scroller, section } from "./dom.js";
-import { figure } from "./leaderboard.js";
+import { decimal, el, percent, scroller, section, whole } from "./dom.js";
+import { entryColumn, figure } from "./leaderboard.js";
 import { sortableTable } from "./table.js";
 
 /** @import { Entry, Findings, Misses, View } from "./types.js" */
@@ -47,12 +47,7 @@ export function measures({ entries }) {
     ),
   );
   const misses = MISSES.map(([kind, head]) =>
-    figure(
-      head,
-      (/** @type {Entry} */ entry) => entry.misses?.[kind],
-      (number) => decimal(number, 0),
-      true,
-    ),
+    figure(head, (/** @type {Entry} */ entry) => entry.misses?.[kind], whole, true),
   );
   return el(
     "section",
@@ -88,16 +83,7 @@ export function measures({ entries }) {
  */
 function measuresTable(id, title, caption, entries, figures) {
   const known = figures.filter(({ key }) => entries.some((entry) => typeof key?.(entry) === "number"));
-  const { table, show } = sortableTable(id, [
-    {
-      head: "Entry",
-      kind: "name",
-      ascending: true,
-      key: (entry) => entry.label,
-      cell: (entry) => entryName(entry.label, entries.indexOf(entry)),
-    },
-    ...known,
-  ]);
+  const { table, show } = sortableTable(id, [entryColumn(entries), ...known]);
   show(entries);
   return known.length > 0 && section(title, caption, scroller(title, table));
 }

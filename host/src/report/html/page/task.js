@@ -2,7 +2,7 @@
 
 import { asked, link } from "./address.js";
 import { annotatedDiff } from "./diff.js";
-import { badge, choices, count, decimal, el, spaced } from "./dom.js";
+import { badge, choices, count, decimal, el, factsLine, spaced } from "./dom.js";
 import { findings, jumpTo } from "./findings.js";
 import { listedTasks } from "./tasks.js";
 
@@ -49,11 +49,7 @@ export function taskPage(view, task, detail) {
   return [
     neighbours(view, task, record),
     el("h1", { tabindex: -1 }, task.title || task.id),
-    el(
-      "p",
-      { class: "facts" },
-      facts.map((fact) => fact && el("span", {}, fact)),
-    ),
+    factsLine(facts),
     recordChoices(view, records, record),
     el(
       "div",
