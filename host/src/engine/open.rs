@@ -74,7 +74,12 @@ impl Opener {
         let scratch = TempDir::new().context("cannot make a temporary folder")?;
         let place = scratch.path().join("entry");
         self.scratch.push(scratch);
-        let entry = match self.rescoring().await? {
+        if self.rescoring.is_none()
+            && let Some((dataset, embedder)) = &self.reference
+        {
+            self.rescoring = Some((catalog::open(dataset).await?, Embedder::open(embedder).await?));
+        }
+        let entry = match &self.rescoring {
             Some((dataset, embedder)) => {
                 let original = Original::open(folder)?.with_context(|| format!("{} is gone", folder.display()))?;
                 original.rescore(dataset, embedder, &place).await?.0
@@ -82,15 +87,6 @@ impl Opener {
             None => reference::import_results(folder, &name(folder), &place)?,
         };
         Ok(Results { folder: folder.to_owned(), paper_only: self.rescoring.is_none(), ..Results::read(entry)? })
-    }
-
-    async fn rescoring(&mut self) -> Result<Option<&(Dataset, Embedder)>> {
-        if self.rescoring.is_none()
-            && let Some((dataset, embedder)) = &self.reference
-        {
-            self.rescoring = Some((catalog::open(dataset).await?, Embedder::open(embedder).await?));
-        }
-        Ok(self.rescoring.as_ref())
     }
 
     /// What `path` names: an entry, a run's entries, or for RUN/REVIEWER that reviewer's entries. There is at least one.

@@ -106,23 +106,18 @@ impl Outgoing {
         });
         let Exchange { response, latency_ms } = self.tape.exchange(&self.meter, recorded, || self.ask(request))?;
         self.meter.waited(Duration::from_millis(latency_ms));
-        match response {
-            Ok(response) => response.try_into(),
-            Err(Failure::Denied(what)) => {
-                self.meter.refuse(&what);
-                Err(Error::HttpRequestDenied)
+        let (what, error) = match response {
+            Ok(response) => return response.try_into(),
+            Err(Failure::TooLarge) => {
+                return Err(self.meter.breach("got too large an HTTP body", "max_call_size").into());
             }
-            Err(Failure::Unreachable(what)) => {
-                self.meter.refuse(&what);
-                Err(Error::DestinationUnavailable)
-            }
-            Err(Failure::GaveUp(what)) => {
-                self.meter.refuse(&what);
-                Err(Error::HttpResponseTimeout)
-            }
-            Err(Failure::TooLarge) => Err(self.meter.breach("got too large an HTTP body", "max_call_size").into()),
-            Err(Failure::TimedOut) => Err(self.meter.stop(Stop::TimedOut).into()),
-        }
+            Err(Failure::TimedOut) => return Err(self.meter.stop(Stop::TimedOut).into()),
+            Err(Failure::Denied(what)) => (what, Error::HttpRequestDenied),
+            Err(Failure::Unreachable(what)) => (what, Error::DestinationUnavailable),
+            Err(Failure::GaveUp(what)) => (what, Error::HttpResponseTimeout),
+        };
+        self.meter.refuse(&what);
+        Err(error)
     }
 
     fn ask(&self, request: Request) -> Result<Exchange, Interruption> {

@@ -10,7 +10,7 @@ mod replayer;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
@@ -28,7 +28,7 @@ use crate::storage::folder::record::Record;
 use crate::storage::folder::store::Store;
 use crate::storage::folder::{self, SUMMARY, reference};
 use crate::values::progress::Progress;
-use crate::values::words::{hinted, one_line};
+use crate::values::words::one_line;
 
 /// Enough records at once to fill the embedder's batches.
 const WIDTH: usize = 16;
@@ -86,7 +86,7 @@ impl<'a> Verifier<'a> {
             copy.save_manifest()?;
             // An embedder that can't be had is no fault of the folder.
             let embedder = self.embedder(entry).await?;
-            match self.replayer(entry, embedder, dataset.clone(), seen.clone()).await {
+            match Replayer::load(self.engine, entry, embedder, dataset.clone(), seen.clone()).await {
                 Ok(replayer) => self.remake(Arc::new(replayer), &receipts, copy, &mut findings).await?,
                 Err(error) => findings.differences.push(Difference { file: name, cause: one_line(&error) }),
             }
@@ -121,7 +121,8 @@ impl<'a> Verifier<'a> {
         for entry in
             self.entries.iter().filter(|entry| filter.entry.as_ref().is_none_or(|name| *name == entry.manifest.name))
         {
-            let replayer = Arc::new(self.replayer(entry, self.embedder(entry).await?, None, Seen::new(true)).await?);
+            let embedder = self.embedder(entry).await?;
+            let replayer = Arc::new(Replayer::load(self.engine, entry, embedder, None, Seen::new(true)).await?);
             for path in entry.record_files()? {
                 let record: Record = files::read_json(&path)?;
                 if filter.matches(&record) {
@@ -133,28 +134,6 @@ impl<'a> Verifier<'a> {
         }
         ensure!(!replays.is_empty(), "{} has no such record of the task {}", self.run.display(), filter.task);
         Ok(replays)
-    }
-
-    async fn replayer(
-        &self,
-        entry: &Entry,
-        embedder: Embedder,
-        dataset: Option<Arc<Dataset>>,
-        seen: Arc<Seen>,
-    ) -> Result<Replayer> {
-        let manifest = &entry.manifest;
-        ensure!(
-            !manifest.rescored,
-            "it was made by `reviewbox score`, so it has no calls to replay; verify its original"
-        );
-        if embedder.identity().digest != manifest.embedder.digest {
-            let error = anyhow!("it was scored with another embedder, {}", manifest.embedder.name);
-            return Err(hinted(error, "give that model's folder with `--embedder`"));
-        }
-        if let Some(dataset) = &dataset {
-            ensure!(dataset.identity().digest == manifest.dataset.digest, "it was made from another dataset");
-        }
-        Replayer::load(self.engine, entry, embedder, dataset, seen).await
     }
 
     async fn remake(

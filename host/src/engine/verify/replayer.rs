@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
 use super::receipts::Receipts;
 use crate::engine::Engine;
@@ -24,6 +24,7 @@ use crate::storage::folder::record::{Record, Status};
 use crate::values::identity::PluginUse;
 use crate::values::review::Comment;
 use crate::values::task::Task;
+use crate::values::words::hinted;
 
 /// A replay gets this many times the recorded `--timeout`, since it may be on a slower machine.
 const SLOWER: u64 = 10;
@@ -46,6 +47,17 @@ impl Replayer {
         seen: Arc<Seen>,
     ) -> Result<Self> {
         let (manifest, store) = (&entry.manifest, entry.store());
+        ensure!(
+            !manifest.rescored,
+            "it was made by `reviewbox score`, so it has no calls to replay; verify its original"
+        );
+        if embedder.identity().digest != manifest.embedder.digest {
+            let error = anyhow!("it was scored with another embedder, {}", manifest.embedder.name);
+            return Err(hinted(error, "give that model's folder with `--embedder`"));
+        }
+        if let Some(dataset) = &dataset {
+            ensure!(dataset.identity().digest == manifest.dataset.digest, "it was made from another dataset");
+        }
         let sandbox = Sandbox::new(&engine.machine, limits_of(manifest)?);
         let load = async |used: &PluginUse, role| {
             let plugin = Plugin::from_bytes(&used.name, store.plugin(&used.digest)?, Some(role))?;

@@ -53,31 +53,18 @@ impl ModelArgs {
 }
 
 impl From<ModelArgs> for ModelSpec {
-    fn from(
-        ModelArgs {
-            models,
-            model,
-            judge_model,
-            context_model,
-            price,
-            provider_concurrency,
-            requests_per_minute,
-            retries,
-            request_timeout,
-            batch,
-        }: ModelArgs,
-    ) -> Self {
+    fn from(args: ModelArgs) -> Self {
         Self {
-            models,
-            model,
-            judge_model,
-            context_model,
-            price,
-            provider_concurrency,
-            requests_per_minute,
-            retries,
-            request_timeout,
-            batch,
+            models: args.models,
+            model: args.model,
+            judge_model: args.judge_model,
+            context_model: args.context_model,
+            price: args.price,
+            provider_concurrency: args.provider_concurrency,
+            requests_per_minute: args.requests_per_minute,
+            retries: args.retries,
+            request_timeout: args.request_timeout,
+            batch: args.batch,
         }
     }
 }

@@ -1,7 +1,6 @@
 //! One model, and what all calls to it share.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -70,12 +69,6 @@ pub(super) struct Learnt {
     tools_fault: OnceLock<String>,
     /// The kinds of thing that have been said about it, since each is said once.
     said: Mutex<BTreeSet<&'static str>>,
-}
-
-impl fmt::Debug for Model {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_tuple("Model").field(&self.0.identity).finish()
-    }
 }
 
 impl Model {

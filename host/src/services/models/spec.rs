@@ -37,7 +37,6 @@ pub struct ModelSpec {
     pub batch: bool,
 }
 
-#[derive(Clone, Debug)]
 pub struct Chosen {
     pub reviewers: Vec<Model>,
     pub judge: Option<Model>,
