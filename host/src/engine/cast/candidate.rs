@@ -1,13 +1,13 @@
 //! What each `--reviewer`, `--judge` and `--context` turns out to be, and which models it takes.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
-use super::grants::Taker;
 use crate::sandbox::command::Manifest;
 use crate::services::models::{Chosen, Model};
-use crate::services::plugin::metadata::Capability;
+use crate::services::plugin::metadata::{Capability, Metadata};
 use crate::services::plugin::{Plugin, Role, oci};
 use crate::values::words::hinted;
 
@@ -45,14 +45,17 @@ impl Candidate {
         Ok(Self { role, reference: reference.to_owned(), name, found })
     }
 
-    pub fn taker(&self) -> Taker<'_> {
-        let (metadata, settings) = match &self.found {
-            Found::Component(Plugin { metadata, .. }) => (metadata.as_ref(), metadata.as_ref().map(|it| &it.settings)),
-            Found::Command(manifest) => (None, manifest.settings.as_ref()),
-            Found::Broken(_) => (None, None),
-        };
-        let is_command = Manifest::is_named_by(&self.reference);
-        Taker { name: &self.name, role: self.role, metadata, settings, is_command }
+    pub fn is_command(&self) -> bool {
+        Manifest::is_named_by(&self.reference)
+    }
+
+    pub fn metadata(&self) -> Option<&Metadata> {
+        if let Found::Component(plugin) = &self.found { plugin.metadata.as_ref() } else { None }
+    }
+
+    /// None when it doesn't say what it takes.
+    pub fn settings(&self) -> Option<&BTreeMap<String, String>> {
+        if let Found::Command(it) = &self.found { it.settings.as_ref() } else { Some(&self.metadata()?.settings) }
     }
 
     /// The models that it runs with, each making an entry.

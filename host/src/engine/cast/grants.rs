@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::candidate::Candidate;
 use crate::sandbox::network::{Network, Secret};
-use crate::services::plugin::metadata::{Capability, Metadata};
+use crate::services::plugin::metadata::Capability;
 use crate::storage::environment;
 use crate::storage::files;
 use crate::storage::input;
@@ -29,17 +30,6 @@ pub struct GrantSpec {
     pub allow_host: Vec<String>,
     pub secret: Vec<String>,
     pub agent_max_tokens: Option<u32>,
-}
-
-/// A plugin or a command, as the flags name it.
-pub struct Taker<'a> {
-    pub name: &'a str,
-    pub role: Role,
-    /// A component's, if it has any.
-    pub metadata: Option<&'a Metadata>,
-    /// None when it doesn't say what it takes.
-    pub settings: Option<&'a BTreeMap<String, String>>,
-    pub is_command: bool,
 }
 
 #[derive(Default)]
@@ -80,7 +70,7 @@ impl Given {
 
 impl GrantSpec {
     /// What each is given, but for a model and an embedder.
-    pub fn resolve(&self, plugins: &[Taker]) -> Result<Vec<Given>> {
+    pub fn resolve(&self, plugins: &[Candidate]) -> Result<Vec<Given>> {
         let mut given: Vec<Given> = plugins.iter().map(|_| Given::default()).collect();
         let max_tokens = self.agent_max_tokens.map(|tokens| format!("reviewer.max_tokens={tokens}"));
         for text in self.set.iter().chain(&max_tokens) {
@@ -98,7 +88,7 @@ impl GrantSpec {
         for text in &self.allow_path {
             let (reviewer, path) = for_reviewer(plugins, "--allow-path", text)?;
             ensure!(
-                plugins[reviewer].is_command,
+                plugins[reviewer].is_command(),
                 "--allow-path is only for a command reviewer: a component has no files"
             );
             given[reviewer].paths.push(path.into());
@@ -110,7 +100,7 @@ impl GrantSpec {
         }
         for text in &self.allow_host {
             let (reviewer, host) = for_reviewer(plugins, "--allow-host", text)?;
-            ensure!(!plugins[reviewer].is_command, "--allow-host is not for a command, which reaches only its model");
+            ensure!(!plugins[reviewer].is_command(), "--allow-host is not for a command, which reaches only its model");
             given[reviewer].hosts.insert(host.parse().map_err(|cause| anyhow!("--allow-host: {cause}"))?);
         }
         for text in &self.secret {
@@ -123,11 +113,11 @@ impl GrantSpec {
     }
 }
 
-fn set(plugins: &[Taker], given: &mut [Given], name: &str, values: &[&str]) -> Result<()> {
+fn set(plugins: &[Candidate], given: &mut [Given], name: &str, values: &[&str]) -> Result<()> {
     let readings = name.rmatch_indices('.').map(|(dot, _)| (&name[..dot], &name[dot + 1..]));
     let named = |selector: &str| -> Vec<usize> {
         let by_role = Role::ALL.into_iter().find(|role| role.to_string() == selector);
-        let fits = |plugin: &Taker| by_role.map_or(is_named(plugin, selector), |role| plugin.role == role);
+        let fits = |plugin: &Candidate| by_role.map_or(is_named(plugin, selector), |role| plugin.role == role);
         (0..plugins.len()).filter(|&at| fits(&plugins[at])).collect()
     };
     let mut readings = readings.map(|(selector, key)| (named(selector), key));
@@ -137,7 +127,7 @@ fn set(plugins: &[Taker], given: &mut [Given], name: &str, values: &[&str]) -> R
             format!("write PLUGIN.KEY, with one of: {}", names(plugins)),
         ));
     };
-    let known = |at: &usize| plugins[*at].settings;
+    let known = |at: &usize| plugins[*at].settings();
     let takers: Vec<usize> =
         named.iter().copied().filter(|at| known(at).is_none_or(|keys| keys.contains_key(key))).collect();
     let Some(&first) = takers.first() else {
@@ -159,7 +149,7 @@ fn set(plugins: &[Taker], given: &mut [Given], name: &str, values: &[&str]) -> R
     };
     let values: Vec<String> = values.iter().map(read).collect::<Result<_>>()?;
     for at in takers {
-        let range = plugins[at].metadata.and_then(|metadata| metadata.ranges.get(key));
+        let range = plugins[at].metadata().and_then(|metadata| metadata.ranges.get(key));
         range.map_or(Ok(()), |range| values.iter().try_for_each(|value| range.check(value)))?;
         given[at].settings.insert(key.to_owned(), values.clone());
     }
@@ -167,21 +157,21 @@ fn set(plugins: &[Taker], given: &mut [Given], name: &str, values: &[&str]) -> R
 }
 
 /// By its name, or by the path that it was loaded from.
-fn is_named(plugin: &Taker, selector: &str) -> bool {
+fn is_named(plugin: &Candidate, selector: &str) -> bool {
     let as_path =
-        selector.ends_with(".wasm") && Path::new(selector).file_stem().is_some_and(|stem| stem == plugin.name);
+        selector.ends_with(".wasm") && Path::new(selector).file_stem().is_some_and(|stem| stem == &*plugin.name);
     plugin.name == selector || as_path
 }
 
-fn names(plugins: &[Taker]) -> String {
-    plugins.iter().map(|plugin| plugin.name).collect::<Vec<_>>().join(", ")
+fn names(plugins: &[Candidate]) -> String {
+    plugins.iter().map(|plugin| &*plugin.name).collect::<Vec<_>>().join(", ")
 }
 
 /// Splits `[PLUGIN=]REST` into the reviewer's place and the rest. An error leaves out the rest,
 /// which may be a key that was typed by mistake.
-fn for_reviewer<'a>(plugins: &[Taker], flag: &str, text: &'a str) -> Result<(usize, &'a str)> {
+fn for_reviewer<'a>(plugins: &[Candidate], flag: &str, text: &'a str) -> Result<(usize, &'a str)> {
     let (name, rest) = text.split_once('=').map_or((None, text), |(name, rest)| (Some(name), rest));
-    let fits = |plugin: &Taker| name.is_none_or(|name| is_named(plugin, name));
+    let fits = |plugin: &Candidate| name.is_none_or(|name| is_named(plugin, name));
     let mut reviewers = (0..plugins.len()).filter(|&at| plugins[at].role == Role::Reviewer && fits(&plugins[at]));
     match (reviewers.next(), reviewers.next(), name) {
         (Some(reviewer), None, _) => Ok((reviewer, rest)),
@@ -214,17 +204,17 @@ fn read_secret(text: &str, granted: &BTreeSet<Host>) -> Result<Secret> {
 }
 
 /// A plugin may do without what it asks for, so this is no error.
-fn warn_of_unmet(plugin: &Taker, given: &Given) {
+fn warn_of_unmet(plugin: &Candidate, given: &Given) {
     let name = &plugin.name;
     if plugin.role == Role::Reviewer
-        && plugin.metadata.is_some_and(|it| it.capabilities.contains(&Capability::Source))
+        && plugin.metadata().is_some_and(|it| it.capabilities.contains(&Capability::Source))
         && !given.source
     {
         tracing::warn!(
             "{name} asks to read the source, and will see only its context; `--allow {name}=source` lets it"
         );
     }
-    let asked = plugin.metadata.and_then(|metadata| metadata.hosts.first());
+    let asked = plugin.metadata().and_then(|metadata| metadata.hosts.first());
     if let Some(host) = asked.filter(|_| plugin.role == Role::Reviewer && given.hosts.is_empty()) {
         tracing::warn!("{name} asks to reach {host}, and may not; `--allow-host {name}={host}` lets it");
     }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::candidate::{Candidate, Found};
+use super::candidate::Found;
 use super::grants::Given;
-use super::reviewer::Program;
+use super::reviewer::{Program, Reviewer};
 use super::{CastSpec, Setting};
 use crate::engine::Engine;
 use crate::sandbox::command::{Command, CommandGrant, Manifest};
@@ -17,13 +17,15 @@ use crate::services::models::Model;
 use crate::services::plugin::Plugin;
 use crate::services::plugin::metadata::Capability;
 
-pub enum Member {
-    Guest(Guest),
-    Command(Program),
-}
-
 /// Each with the words that tell it from the same one with other settings.
-type Members = Vec<(Member, String)>;
+pub type Variants<T> = Vec<(T, String)>;
+
+pub enum Loaded {
+    Component(Box<Plugin>, Variants<Guest>),
+    Command(Variants<Reviewer>),
+    /// By a fault of its own.
+    Broken(anyhow::Error),
+}
 
 pub struct Loader<'a> {
     pub engine: &'a Engine,
@@ -33,21 +35,22 @@ pub struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    /// The inner error is the candidate's own.
-    pub async fn load(&self, candidate: &Candidate, given: &Given, models: &[Model]) -> Result<Result<Members>> {
+    pub async fn load(&self, found: Found, given: &Given, models: &[Model]) -> Result<Loaded> {
         let models: Vec<Option<Model>> =
             if models.is_empty() { vec![None] } else { models.iter().cloned().map(Some).collect() };
-        match &candidate.found {
-            Found::Broken(_) => Ok(Ok(Vec::new())),
+        match found {
+            Found::Broken(error) => Ok(Loaded::Broken(error)),
             Found::Component(plugin) => self.component(plugin, given, &models).await,
-            Found::Command(manifest) => Ok(self.command(manifest, given, &models).await),
+            Found::Command(manifest) => {
+                Ok(self.command(&manifest, given, &models).await.unwrap_or_else(Loaded::Broken))
+            }
         }
     }
 
-    async fn component(&self, plugin: &Plugin, given: &Given, models: &[Option<Model>]) -> Result<Result<Members>> {
-        let compiled = match self.sandbox.compile(plugin).await {
+    async fn component(&self, plugin: Plugin, given: &Given, models: &[Option<Model>]) -> Result<Loaded> {
+        let compiled = match self.sandbox.compile(&plugin).await {
             Ok(compiled) => compiled,
-            Err(error) => return Ok(Err(error)),
+            Err(error) => return Ok(Loaded::Broken(error)),
         };
         let embeds = plugin.asks_for(Capability::Embed) && !self.setting.is_dry;
         let embedder = if embeds { Some(self.engine.embedder(self.spec.embedder()).await?) } else { None };
@@ -56,13 +59,13 @@ impl Loader<'_> {
             for model in models.iter().cloned() {
                 let (settings, embedder) = (settings.clone(), embedder.as_ref().map(Embedder::with_own_line));
                 let grant = Grant { settings, model, embedder, source: given.source, network: network.clone() };
-                members.push((Member::Guest(self.sandbox.guest(plugin, &compiled, grant)), variant.clone()));
+                members.push((self.sandbox.guest(&plugin, &compiled, grant), variant.clone()));
             }
         }
-        Ok(Ok(members))
+        Ok(Loaded::Component(plugin.into(), members))
     }
 
-    async fn command(&self, manifest: &Manifest, given: &Given, models: &[Option<Model>]) -> Result<Members> {
+    async fn command(&self, manifest: &Manifest, given: &Given, models: &[Option<Model>]) -> Result<Loaded> {
         ensure!(
             !(self.spec.models.batch && models[0].is_some()),
             "`--batch` can't serve a command reviewer, which may ask something else each time it starts; \
@@ -82,9 +85,10 @@ impl Loader<'_> {
                 identity.model = model.as_ref().map(Model::identity);
                 identity.grants.paths = given.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
                 let (command, sandbox, limits) = (command.clone(), self.sandbox.clone(), limits.clone());
-                members.push((Member::Command(Program { command, identity, model, sandbox, limits }), variant.clone()));
+                let program = Program { command, identity, model, sandbox, limits };
+                members.push((Reviewer::Command(program.into()), variant.clone()));
             }
         }
-        Ok(members)
+        Ok(Loaded::Command(members))
     }
 }

@@ -17,10 +17,10 @@ use anyhow::{Result, anyhow, ensure};
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 
-use self::candidate::{Candidate, Found};
+use self::candidate::Candidate;
 use self::contexts::{Choice, Context, Maker};
 pub use self::grants::GrantSpec;
-use self::load::{Loader, Member};
+use self::load::{Loaded, Loader, Variants};
 pub use self::reviewer::Reviewer;
 use super::Engine;
 use crate::sandbox::command::Manifest;
@@ -77,9 +77,8 @@ pub struct Setting {
 pub struct Cast {
     pub sandbox: Arc<Sandbox>,
     pub contexts: Vec<Context>,
-    /// Each with the words that tell it from the same plugin with other settings.
-    pub reviewers: Vec<(Reviewer, String)>,
-    pub judges: Vec<(Guest, String)>,
+    pub reviewers: Variants<Reviewer>,
+    pub judges: Variants<Guest>,
     pub plugins: Vec<Plugin>,
     /// Why a reviewer or a judge takes no part.
     pub left_out: Vec<anyhow::Error>,
@@ -111,40 +110,35 @@ impl Engine {
             !choices.contains(&whole_diff) && spec.reviewers.iter().any(|it| Manifest::is_named_by(it));
         choices.extend(diff_is_for_commands.then_some(whole_diff));
         let candidates = find_all(spec, &choices, setting, sandbox.limits.max_plugin_size).await?;
-        let given = spec.grants.resolve(&candidates.iter().map(Candidate::taker).collect::<Vec<_>>())?;
+        let given = spec.grants.resolve(&candidates)?;
         let models = candidates.iter().map(|candidate| candidate.models(models)).collect::<Result<Vec<_>>>()?;
         if !setting.is_dry {
             models.iter().copied().flatten().try_for_each(Model::check_key)?;
         }
-        let (loader, mut loading) = (Loader { engine: self, sandbox: &sandbox, spec, setting }, Vec::new());
-        for ((candidate, given), models) in candidates.iter().zip(&given).zip(models) {
-            loading.push(loader.load(candidate, given, models));
+        let loader = Loader { engine: self, sandbox: &sandbox, spec, setting };
+        let (mut named, mut loading) = (Vec::new(), Vec::new());
+        for ((candidate, given), models) in candidates.into_iter().zip(&given).zip(models) {
+            named.push((candidate.role, candidate.reference));
+            loading.push(loader.load(candidate.found, given, models));
         }
         let loaded = join_all(loading).await;
 
         let (contexts, reviewers, judges, plugins, left_out) = Default::default();
         let mut cast = Cast { sandbox, contexts, reviewers, judges, plugins, left_out, diff_is_for_commands };
         let (mut strategies, mut lacking) = (Vec::new(), Vec::new());
-        for (Candidate { role, reference, found, .. }, members) in candidates.into_iter().zip(loaded) {
-            let members = match (found, members?) {
-                (Found::Broken(error), _) | (_, Err(error)) => {
-                    lacking.push((role, error));
-                    continue;
-                }
-                (Found::Component(plugin), Ok(members)) => {
-                    cast.plugins.push(plugin);
-                    members
-                }
-                (Found::Command(_), Ok(members)) => members,
-            };
-            for (member, variant) in members {
-                match (role, member) {
-                    (Role::Reviewer, Member::Guest(guest)) => {
-                        cast.reviewers.push((Reviewer::Component(guest), variant))
+        for ((role, reference), loaded) in named.into_iter().zip(loaded) {
+            match loaded? {
+                Loaded::Broken(error) => lacking.push((role, error)),
+                Loaded::Command(variants) => cast.reviewers.extend(variants),
+                Loaded::Component(plugin, guests) => {
+                    cast.plugins.push(*plugin);
+                    for (guest, variant) in guests {
+                        match role {
+                            Role::Reviewer => cast.reviewers.push((Reviewer::Component(guest), variant)),
+                            Role::Judge => cast.judges.push((guest, variant)),
+                            Role::Context => strategies.push((reference.clone(), guest, variant)),
+                        }
                     }
-                    (_, Member::Command(program)) => cast.reviewers.push((Reviewer::Command(program.into()), variant)),
-                    (Role::Judge, Member::Guest(guest)) => cast.judges.push((guest, variant)),
-                    (Role::Context, Member::Guest(guest)) => strategies.push((reference.clone(), guest, variant)),
                 }
             }
         }
