@@ -73,7 +73,14 @@ fn in_order(mut stems: Vec<Stem>) -> Vec<Stem> {
 }
 
 /// How many of the diff's lines have each word, and the last that does. A reviewer that reads nothing can use these too.
-pub struct Vocabulary(FxHashMap<Stem, (u32, u32)>);
+pub struct Vocabulary(FxHashMap<u64, (u32, u32)>);
+
+/// Halves the table, which is most of the judge's memory. Two stems share a key about once in 2^64.
+fn key(stem: &Stem) -> u64 {
+    // Stems differ in only a few bits, and unspread they would crowd in the table.
+    let spread = |half: u64| (half ^ half >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    spread(*stem as u64 ^ spread((stem >> 64) as u64)).rotate_left(32)
+}
 
 impl Vocabulary {
     pub fn of(diff: &[&str]) -> Self {
@@ -89,7 +96,7 @@ impl Vocabulary {
                 of_line.extend(parts(line).map(stem));
             }
             for stem in of_line.drain(..) {
-                let (lines, last) = stems.entry(stem).or_default();
+                let (lines, last) = stems.entry(key(&stem)).or_default();
                 *lines += u32::from(std::mem::replace(last, number) != number);
             }
         }
@@ -97,7 +104,7 @@ impl Vocabulary {
     }
 
     pub fn has(&self, stem: &Stem) -> bool {
-        self.0.contains_key(stem)
+        self.0.contains_key(&key(stem))
     }
 
     /// 1 for an empty diff, and a half for one of a hundred different words.
@@ -107,7 +114,7 @@ impl Vocabulary {
 
     /// 1 for a word that the diff lacks, and less the more lines have it.
     pub fn rarity(&self, stem: &Stem) -> f32 {
-        self.0.get(stem).map_or(1.0, |&(lines, _)| (1.0 + (lines as f32).ln_1p()).recip())
+        self.0.get(&key(stem)).map_or(1.0, |&(lines, _)| (1.0 + (lines as f32).ln_1p()).recip())
     }
 
     /// What is left of a text without the diff's words: the claim, and not what it is about.
