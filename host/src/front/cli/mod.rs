@@ -51,7 +51,8 @@ enum Command {
     #[command(subcommand)]
     Context(Box<context::Command>),
     /// Get, check and build datasets
-    Dataset(dataset::Args),
+    #[command(subcommand)]
+    Dataset(dataset::Command),
     /// Score stored verdicts again, of reviewbox or of the reference harness
     Score(score::Args),
     /// Show leaderboards and tables, or write them as an HTML page

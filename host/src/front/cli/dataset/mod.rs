@@ -9,14 +9,8 @@ use anyhow::Result;
 
 use super::Exit;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Download a dataset that is known by name, and print its folder
     Pull(pull::Args),
     /// Make a dataset of another benchmark's own folder
@@ -27,8 +21,8 @@ enum Command {
     Build(Box<build::Args>),
 }
 
-pub async fn execute(args: Args) -> Result<Exit> {
-    match args.command {
+pub async fn execute(command: Command) -> Result<Exit> {
+    match command {
         Command::Pull(args) => pull::execute(args).await,
         Command::Import(args) => import::execute(args).await,
         Command::Build(args) => build::execute(*args).await,
