@@ -4,13 +4,15 @@
 
 use std::hash::{Hash, Hasher};
 use std::io::{Read, Write};
-use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use bytes::Bytes;
+use futures_util::future::try_join_all;
 use sha2::{Digest as _, Sha256};
 use tokio::io::AsyncWriteExt;
+use tokio::task::spawn_blocking;
 use wasmtime::component::Component;
 use wasmtime::{Config, Engine};
 
@@ -24,6 +26,8 @@ pub const CHILD_COMMAND: &str = "internal-compile";
 
 /// Smaller plugins compile too quickly to mention.
 const SLOW_SIZE: usize = 2 << 20;
+/// Machine code is checksummed in pieces of this size, on every core.
+const PIECE: usize = 4 << 20;
 
 pub fn engine() -> Result<Engine> {
     let mut config = Config::new();
@@ -47,9 +51,11 @@ pub fn is_short_of_addresses() -> bool {
 pub async fn load(engine: &Engine, plugin: &Plugin, limits: &Limits) -> Result<Component> {
     let key = cache_key(engine, &plugin.digest);
     let path = files::cache_dir("compiled")?.join(format!("{key}.cwasm"));
-    if let Ok(entry) = std::fs::read(&path) {
+    if let Ok(entry) = std::fs::read(&path).map(Bytes::from) {
         match entry.split_at_checked(Sha256::output_size()) {
-            Some((sum, code)) if sum == checksum(&key, code) => return deserialize(engine, code),
+            Some((sum, code)) if sum == checksum(&key, entry.slice_ref(code)).await? => {
+                return deserialize(engine, code);
+            }
             _ => tracing::warn!("the compiled copy of {} is damaged; compiling it again", plugin.name),
         }
     }
@@ -62,25 +68,24 @@ pub async fn load(engine: &Engine, plugin: &Plugin, limits: &Limits) -> Result<C
     } else {
         compile_in_child(&plugin.bytes, limits).await?
     };
-    save(&path, &key, &code);
+    let code = Bytes::from(code);
+    if let Err(error) = files::write(&path, [&checksum(&key, code.clone()).await?, &code[..]].concat()) {
+        tracing::warn!("{error:#}; the next run will compile this plugin again");
+    }
     deserialize(engine, &code)
 }
 
-fn save(path: &Path, key: &Digest, code: &[u8]) {
-    if let Err(error) = files::write(path, [&checksum(key, code), code].concat()) {
-        tracing::warn!("{error:#}; the next run will compile this plugin again");
-    }
-}
-
 /// Covers the key too, so that one plugin's entry can't stand in for another's.
-fn checksum(key: &Digest, code: &[u8]) -> Vec<u8> {
-    Sha256::new_with_prefix(key.to_string()).chain_update(code).finalize().to_vec()
+async fn checksum(key: &Digest, code: Bytes) -> Result<Vec<u8>> {
+    let pieces = code.chunks(PIECE).map(|piece| code.slice_ref(piece));
+    let sums = try_join_all(pieces.map(|piece| spawn_blocking(|| Sha256::digest(piece)))).await?;
+    Ok(sums.iter().fold(Sha256::new_with_prefix(key.to_string()), Sha256::chain_update).finalize().to_vec())
 }
 
 fn cache_key(engine: &Engine, plugin: &Digest) -> Digest {
     let mut hasher = std::hash::DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut hasher);
-    Digest::of_json(&(plugin, hasher.finish()))
+    Digest::of_json(&(plugin, hasher.finish(), PIECE))
 }
 
 #[expect(unsafe_code, reason = "wasmtime loads machine code only through an unsafe call")]

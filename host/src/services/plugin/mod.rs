@@ -94,7 +94,8 @@ fn read_file(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
     let (file, most) = (fs_err::File::open(path)?, max_bytes.saturating_add(1));
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(file.metadata()?.len().min(most).try_into()?)?;
-    file.take(most).read_to_end(&mut bytes)?;
+    // Through the wrapper, the buffer would be zeroed first.
+    file.file().take(most).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > max_bytes {
         bail!("it is over the limit of {max_bytes} bytes for a plugin (--max-plugin-size)");
     }
