@@ -33,3 +33,21 @@ impl Drop for Threads {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn work_keeps_to_the_bound_and_to_its_callers_runtime() {
+        let (threads, mut set) = (Threads::new(3).unwrap(), JoinSet::new());
+        for _ in 0..200 {
+            threads.spawn(&mut set, || (std::thread::current().id(), Handle::current().id()));
+        }
+        let (workers, runtimes): (HashSet<_>, HashSet<_>) = set.join_all().await.into_iter().unzip();
+        assert!((1..=3).contains(&workers.len()), "{workers:?}");
+        assert_eq!(runtimes, [Handle::current().id()].into());
+    }
+}
