@@ -204,7 +204,7 @@ def calls_in_flight(benches: list[Bench], public: Path) -> Rows:
 def growth(benches: list[Bench], public: Path) -> Rows:
     instant, rows = Model(0), []
     in_turns(benches, 1, lambda bench: bench.run(public, "--limit 1", instant))
-    for tasks, diff_lines, tries in [(1, 1, TRIES), (10, 1, 1), (1, 10, SLOW_TRIES)]:
+    for tasks, diff_lines, tries in [(1, 1, TRIES), (10, 1, SLOW_TRIES), (1, 10, SLOW_TRIES)]:
         folder = public.with_name(f"{tasks}-{diff_lines}")
         dataset = write_dataset(folder, PUBLIC_TASKS * tasks, DIFF_LINES * diff_lines)
         results = in_turns(benches, tries, partial(Bench.run, dataset=dataset, model=instant))
